@@ -1,0 +1,104 @@
+package bucket
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+)
+
+// Never is the delay until tokens that will not come: the rate is zero, or the
+// cost is above the capacity.
+const Never time.Duration = math.MaxInt64
+
+// ErrCostTooLarge reports a cost that the bucket could not cover even when full.
+var ErrCostTooLarge = errors.New("bucket: cost is above the capacity")
+
+// A Ledger is the arithmetic of a token bucket, for callers that bring their
+// own clock and lock. Most callers want a [Bucket].
+//
+// Times are offsets from any fixed origin. A time earlier than one already seen
+// counts as that one, so no interval is credited twice. The zero Ledger is
+// empty, with no rate and no capacity.
+type Ledger struct {
+	rate     float64 // tokens a second
+	capacity float64
+	tokens   float64 // as of settled
+	settled  time.Duration
+}
+
+// NewLedger returns a full ledger that refills at rate tokens a second.
+func NewLedger(now time.Duration, rate, capacity float64) (Ledger, error) {
+	if err := checkLimits(rate, capacity); err != nil {
+		return Ledger{}, err
+	}
+	return Ledger{rate: rate, capacity: capacity, tokens: capacity, settled: now}, nil
+}
+
+// Limits returns the rate, in tokens a second, and the capacity.
+func (l *Ledger) Limits() (rate, capacity float64) { return l.rate, l.capacity }
+
+// Tokens returns the tokens on hand.
+func (l *Ledger) Tokens(now time.Duration) float64 {
+	if now <= l.settled {
+		return l.tokens
+	}
+	tokens := l.tokens + l.rate*float64(now-l.settled)/float64(time.Second)
+	if tokens > l.capacity {
+		return l.capacity
+	}
+	return tokens
+}
+
+// Take removes cost tokens if that many are on hand. A negative or NaN cost is
+// never covered.
+func (l *Ledger) Take(now time.Duration, cost float64) bool {
+	tokens := l.Tokens(now)
+	if !(cost >= 0 && cost <= tokens) {
+		return false
+	}
+	l.tokens, l.settled = tokens-cost, max(now, l.settled)
+	return true
+}
+
+// Delay returns the time until cost tokens are on hand, or [Never].
+func (l *Ledger) Delay(now time.Duration, cost float64) time.Duration {
+	if !(cost >= 0 && cost <= l.capacity) {
+		return Never
+	}
+	missing := cost - l.Tokens(now)
+	if missing <= 0 {
+		return 0
+	}
+	// The extra nanosecond outweighs rounding, so a take after the delay succeeds.
+	delay := math.Ceil(missing/l.rate*float64(time.Second)) + 1 + float64(max(l.settled-now, 0))
+	if delay >= float64(Never) {
+		return Never
+	}
+	return time.Duration(delay)
+}
+
+// Retune sets the rate and the capacity together. Time already passed is paid
+// at the old rate, tokens above the new capacity are dropped, and a larger
+// capacity adds none.
+func (l *Ledger) Retune(now time.Duration, rate, capacity float64) error {
+	if err := checkLimits(rate, capacity); err != nil {
+		return err
+	}
+	*l = Ledger{rate: rate, capacity: capacity, tokens: min(l.Tokens(now), capacity), settled: max(now, l.settled)}
+	return nil
+}
+
+func checkLimits(rate, capacity float64) error {
+	if err := checkAmount("rate", rate); err != nil {
+		return err
+	}
+	return checkAmount("capacity", capacity)
+}
+
+func checkAmount(name string, amount float64) error {
+	if amount >= 0 && amount <= math.MaxFloat64 {
+		return nil
+	}
+	return fmt.Errorf("bucket: %s is %v: it must be finite and not negative", name, amount)
+}

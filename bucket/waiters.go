@@ -1,0 +1,82 @@
+package bucket
+
+import (
+	"container/list"
+	"context"
+	"time"
+)
+
+// A waiter reserves nothing. Only the first in line watches the clock, and it
+// works out its delay anew whenever the bucket is retuned.
+type waiter struct {
+	cost  float64
+	woken chan struct{}
+}
+
+func waiterAt(place *list.Element) *waiter { return place.Value.(*waiter) }
+
+func (w *waiter) wake() {
+	select {
+	case w.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (b *Bucket) queue(ctx context.Context, cost float64) error {
+	w := &waiter{cost: cost, woken: make(chan struct{}, 1)}
+	b.mu.Lock()
+	place := b.waiters.PushBack(w)
+	b.mu.Unlock()
+	defer b.leave(place)
+
+	timer := time.NewTimer(Never)
+	defer timer.Stop()
+	for {
+		delay, err := b.takeInTurn(place)
+		if delay == 0 || err != nil {
+			return err
+		}
+		timer.Reset(delay)
+		select {
+		case <-timer.C:
+		case <-w.woken:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// takeInTurn returns zero once it has taken the waiter's tokens, or else how long to sleep.
+func (b *Bucket) takeInTurn(place *list.Element) (time.Duration, error) {
+	now, cost := b.now(), waiterAt(place).cost
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if err := b.checkCost(cost); err != nil || place != b.waiters.Front() {
+		return Never, err
+	}
+	if b.ledger.Take(now, cost) {
+		return 0, nil
+	}
+	return b.ledger.Delay(now, cost), nil
+}
+
+func (b *Bucket) leave(place *list.Element) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.waiters.Remove(place)
+	b.wakeFirst()
+}
+
+func (b *Bucket) wakeFirst() {
+	if first := b.waiters.Front(); first != nil {
+		waiterAt(first).wake()
+	}
+}
+
+func (b *Bucket) wakeCostsAbove(capacity float64) {
+	for place := b.waiters.Front(); place != nil; place = place.Next() {
+		if w := waiterAt(place); w.cost > capacity {
+			w.wake()
+		}
+	}
+}
