@@ -17,16 +17,22 @@ type Cohort struct {
 	pendingSince time.Duration // sum, over pending members, of admission times since began
 }
 
-// A Plan says which calls a cohort takes in. It closes once it has both Calls
-// members and a span of MinSpan, or both LeastCalls and a span of MaxSpan.
+// A Plan says which calls a cohort takes in. The cohort is sealed once it has
+// both Calls members and a span of MinSpan, or by one of the optional bounds.
 type Plan struct {
-	From              time.Duration // no member is admitted earlier
-	Calls, LeastCalls int
-	MinSpan, MaxSpan  time.Duration
+	From    time.Duration // no member is admitted earlier
+	Calls   int
+	MinSpan time.Duration
+
+	// Until, if set, seals the cohort at that time, even empty.
+	Until time.Duration
+	// MaxSpan, if set, seals it at that span, given LeastCalls members.
+	MaxSpan    time.Duration
+	LeastCalls int
 }
 
 func (c *Cohort) admit(call Call) {
-	if c.sealed || call.Start < c.plan.From {
+	if c.Sealed(call.Start) || call.Start < c.plan.From {
 		return
 	}
 	if c.size == 0 {
@@ -39,7 +45,7 @@ func (c *Cohort) admit(call Call) {
 	c.tally[depthOfAdmitted] += float64(call.depth)
 	span := call.Start - c.began
 	c.tally[elapsedNanos] = float64(span)
-	c.sealed = c.size >= c.plan.Calls && span >= c.plan.MinSpan || c.size >= c.plan.LeastCalls && span >= c.plan.MaxSpan
+	c.sealed = c.size >= c.plan.Calls && span >= c.plan.MinSpan || c.plan.MaxSpan > 0 && c.size >= c.plan.LeastCalls && span >= c.plan.MaxSpan
 }
 
 func (c *Cohort) finish(call Call, latency time.Duration, outcome Outcome) {
@@ -48,11 +54,13 @@ func (c *Cohort) finish(call Call, latency time.Duration, outcome Outcome) {
 	}
 	c.pending--
 	c.pendingSince -= call.Start - c.began
-	c.tally.addFinish(call, latency, outcome)
+	c.tally.addFinish(latency, outcome)
 }
 
 // Sealed reports whether the cohort has stopped taking members.
-func (c *Cohort) Sealed() bool { return c.sealed }
+func (c *Cohort) Sealed(now time.Duration) bool {
+	return c.sealed || c.plan.Until > 0 && now > c.plan.Until
+}
 
 // Pending returns the share of members that have not ended, and their mean age.
 func (c *Cohort) Pending(now time.Duration) (share float64, age time.Duration) {

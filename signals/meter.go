@@ -110,7 +110,7 @@ func (m *Meter) Release(now time.Duration) {
 func (m *Meter) Record(now time.Duration, call Call, outcome Outcome) {
 	m.advance(now)
 	latency := now - call.Start
-	m.open.addFinish(call, latency, outcome)
+	m.open.addFinish(latency, outcome)
 	m.Cohort.finish(call, latency, outcome)
 	if outcome == Succeeded && latency <= m.tuning.Prompt {
 		m.promptDepth = max(m.promptDepth, call.depth)

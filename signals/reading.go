@@ -84,9 +84,6 @@ func (r *Reading) InFlight() float64 { return ratio(r.tally[busyNanos], r.tally[
 // included. Under bursts it is well above InFlight.
 func (r *Reading) Depth() float64 { return ratio(r.tally[depthOfAdmitted], r.tally[admitted]) }
 
-// FailureDepth is Depth for the calls that failed.
-func (r *Reading) FailureDepth() float64 { return ratio(r.tally[depthOfFailed], r.tally[failed]) }
-
 // Occupancy is how long a call stays in flight, by Little's law. Unlike
 // Latency, it counts failures and calls that have not ended.
 func (r *Reading) Occupancy() time.Duration {
@@ -112,6 +109,17 @@ type Latency struct {
 	Mean    time.Duration
 	Level   Level
 	Spread  float64 // standard deviation of the logarithm
+}
+
+// Pool returns the summary of two sets of latencies taken together.
+func (l Latency) Pool(other Latency) Latency {
+	weight := ratio(other.Samples, l.Samples+other.Samples)
+	return Latency{
+		Samples: l.Samples + other.Samples,
+		Mean:    l.Mean + time.Duration(weight*float64(other.Mean-l.Mean)),
+		Level:   l.Level + Level(weight)*(other.Level-l.Level),
+		Spread:  l.Spread + weight*(other.Spread-l.Spread),
+	}
 }
 
 // A Level is a mean of logarithms of latency. Heavy tails hardly sway it, while

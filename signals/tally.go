@@ -27,7 +27,6 @@ const (
 	failed
 	throttled
 	timedOut
-	depthOfFailed
 	timed
 	latencyNanos
 	logLatency
@@ -44,7 +43,7 @@ func (t *tally) addLatency(latency time.Duration, count float64) {
 	t[logLatencySquared] += count * log * log
 }
 
-func (t *tally) addFinish(call Call, latency time.Duration, outcome Outcome) {
+func (t *tally) addFinish(latency time.Duration, outcome Outcome) {
 	t[finished]++
 	switch outcome {
 	case Succeeded:
@@ -55,7 +54,6 @@ func (t *tally) addFinish(call Call, latency time.Duration, outcome Outcome) {
 		t.addLatency(latency, 1)
 	case Failed:
 		t[failed]++
-		t[depthOfFailed] += float64(call.depth)
 	case Throttled:
 		t[throttled]++
 	case Withdrawn:

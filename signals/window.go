@@ -28,6 +28,15 @@ func (w *Window) fold(batch *tally, halfLife time.Duration) {
 	w.tally.add(batch, lost/age) // the mean weight of an instant in the batch
 }
 
+// Reseed replaces what the window knows of latency with a reading's, for when
+// a change of load has made the past misleading.
+func (w *Window) Reseed(from *Reading) {
+	weight := min(ratio(w.tally[timed], from.tally[timed]), 1)
+	for i := timed; i < sums; i++ {
+		w.tally[i] = weight * from.tally[i]
+	}
+}
+
 func (w *Window) fade(kept float64) {
 	keptOfCalls := kept
 	if calls := w.tally[timed] + w.tally[failed]; calls*kept < faintest {

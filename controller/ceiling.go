@@ -1,0 +1,190 @@
+package controller
+
+import (
+	"math"
+	"math/bits"
+	"time"
+
+	"github.com/flyball-go/flyball/signals"
+)
+
+const (
+	// errorRise is the rise in errors, as a share of the calls that usually succeed, to watch for.
+	errorRise = 0.25
+	// Measuring starts after measureLag round trips, which lets one bad instant pass.
+	// It takes measuredFailures and fewestMeasured calls, or mostMeasured calls.
+	measureLag       = 0.1
+	measuredFailures = 8
+	fewestMeasured   = 12
+	mostMeasured     = 100
+	// An error rate below worthTesting costs less than the cut that would test it.
+	worthTesting = 0.1
+
+	// A test cuts to testCut of the calls that were succeeding, within these shares of the usage.
+	testCut        = 0.9
+	deepestTestCut = 0.5
+	mildestTestCut = 0.85
+	// It lasts for as many calls as would have brought testedFailures.
+	testedFailures = 6
+	// The errors have gone below goneShare of what they were, and fallen below fallenShare.
+	goneShare   = 0.2
+	fallenShare = 0.5
+
+	// Each failure lowers the ceiling by stepShare of it, or by one call if that is less.
+	stepShare = 0.04
+	// A cycle of successes raises it by as much. Small ceilings have shorter cycles, by
+	// cycleExponent, so that they recover in time and shares even out.
+	shortestCycle = 32
+	longestCycle  = 200
+	cycleExponent = 0.7
+	// After quietCycles with no failure, the rise doubles doublingsPerCycle times a cycle.
+	quietCycles       = 1.5
+	doublingsPerCycle = 6
+	// A ceiling that has fallen to suspectFall is measured again: these errors may not be load.
+	suspectFall = 0.45
+	// One that stands unusedFactor above the usage is dropped.
+	unusedFactor = 4
+	// Retests back off to one in 2^mostRetests beats.
+	mostRetests = 4
+)
+
+// The ceiling bounds the allowance where overload shows as errors and not as
+// latency. When errors rise it measures them, cuts, and looks. If they go, it
+// holds just below where they start. If they stay, they become the usual rate.
+type ceiling struct {
+	usual   usualShare
+	retests int
+
+	stage ceilingStage
+	level float64 // zero for none
+	top   float64 // where it has been holding
+	quiet float64 // successes since a failure
+
+	from    time.Duration
+	counted count   // since from
+	before  float64 // the excess that the test is to remove
+}
+
+type ceilingStage uint8
+
+const (
+	watching ceilingStage = iota
+	measuring
+	testing
+	holding
+)
+
+func (c *ceiling) allowance() float64 {
+	if c.level == 0 {
+		return math.Inf(1)
+	}
+	return c.level
+}
+
+func (c *ceiling) release() {
+	*c = ceiling{usual: usualShare{share: c.usual.share, calls: c.usual.calls}, retests: c.retests}
+}
+
+func (c *ceiling) adopt() { *c = ceiling{usual: c.counted.asUsual(), retests: c.retests} }
+
+// retest forgets a high usual rate on a beat. On a shared backend one limiter's
+// cut does not stop the errors, but everyone's together may.
+func (c *ceiling) retest(beat uint64) {
+	if c.usual.share > worthTesting && bits.TrailingZeros64(beat) >= c.retests {
+		c.usual, c.retests = usualShare{}, min(c.retests+1, mostRetests)
+	}
+}
+
+func (c *ceiling) begin(stage ceilingStage, from time.Duration) {
+	c.stage, c.from, c.counted, c.usual.surprise, c.quiet = stage, from, count{}, 0, 0
+	c.top = c.level
+}
+
+// excess is the share of the calls that would usually succeed that failed.
+func (c *ceiling) excess() float64 { return (c.counted.share() - c.usual.share) / (1 - c.usual.share) }
+
+func (c *ceiling) update(now time.Duration, m *signals.Meter, roundTrip time.Duration) {
+	failures, successes := m.Batch.Failures(), m.Batch.Successes()
+	c.usual.observe(failures, successes, errorRise*(1-c.usual.share))
+	if now >= c.from {
+		c.counted.add(failures, successes)
+	}
+	switch c.stage {
+	case watching:
+		c.usual.follow(failures, successes)
+		if c.usual.unusual() {
+			c.begin(measuring, now+scale(roundTrip, measureLag))
+		}
+	case measuring:
+		c.judgeMeasure(now+roundTrip, usage(m))
+	case testing:
+		c.judgeTest(now+roundTrip, usage(m))
+	case holding:
+		c.hold(failures, successes)
+		c.judgeHold(now, m.Long.Depth())
+	}
+}
+
+func (c *ceiling) judgeMeasure(settled time.Duration, inFlight float64) {
+	calls, usual := c.counted.calls(), max(c.usual.share, leastUsual)
+	noise := math.Sqrt(usual / (1 - usual) / calls)
+	switch {
+	case calls < fewestMeasured || c.counted.bad < measuredFailures && calls < mostMeasured:
+	case c.counted.share() > worthTesting+noise && c.excess() > noise:
+		c.test(settled, inFlight)
+	case c.level > 0 && c.excess() < leastUsual:
+		c.begin(holding, 0)
+	default:
+		c.adopt()
+	}
+}
+
+func (c *ceiling) test(settled time.Duration, inFlight float64) {
+	c.before = c.excess()
+	c.level = max(min(c.allowance(), inFlight)*clamp(testCut*(1-c.before), deepestTestCut, mildestTestCut), leastAllowance)
+	c.begin(testing, settled)
+}
+
+func (c *ceiling) judgeTest(settled time.Duration, inFlight float64) {
+	switch {
+	case c.counted.calls() < max(testedFailures/c.before, fewestMeasured):
+	case c.excess() < goneShare*c.before:
+		c.usual.share = min(c.usual.share, c.counted.share())
+		c.begin(holding, 0)
+		c.quiet = quietCycles * c.cycle() // the cut was deeper than needed
+	case c.counted.good == 0 || c.excess() < fallenShare*c.before:
+		c.test(settled, inFlight)
+	default:
+		c.adopt()
+	}
+}
+
+func (c *ceiling) cycle() float64 {
+	return min(shortestCycle*math.Pow(c.level, cycleExponent), longestCycle)
+}
+
+func (c *ceiling) hold(failures, successes float64) {
+	step, cycle := min(stepShare*c.level, 1), c.cycle()
+	c.quiet += successes
+	if failures > 0 && (c.usual.share < leastUsual || c.usual.surprise > unusualSurprise/2) {
+		c.quiet = 0
+	}
+	c.usual.surprise = min(c.usual.surprise, unusualSurprise)
+
+	overdue := c.quiet - max(quietCycles*cycle, 2*c.level)
+	rise := successes * step / cycle * math.Exp2(clamp(overdue/max(cycle/doublingsPerCycle, c.level/2), 0, 32))
+	fall := step * (failures - c.usual.share*(failures+successes))
+	c.level = max(c.level+min(rise, successes/2)-fall, c.level*deepestTestCut, leastAllowance)
+	c.top += max(c.level-c.top, 0) * min(successes/(unusedFactor*cycle), 1)
+}
+
+func (c *ceiling) judgeHold(now time.Duration, depth float64) {
+	switch {
+	case c.counted.bad >= testedFailures && c.counted.calls() < longestCycle && c.excess() > fallenShare*c.before:
+		c.adopt() // the test passed by luck
+	case c.level < suspectFall*c.top:
+		c.begin(measuring, now)
+	case c.level > unusedFactor*(depth+headroomCalls):
+		c.release()
+	}
+}

@@ -1,0 +1,68 @@
+package controller
+
+import (
+	"time"
+
+	"github.com/flyball-go/flyball/signals"
+)
+
+// A Decision is the limits to apply until the next one, and the reason for them.
+type Decision struct {
+	// Rate and Capacity are the token bucket's.
+	Rate     signals.QPS
+	Capacity float64
+	// Reserve is the part of the capacity kept for calls that can start at once.
+	Reserve float64
+	// Overdraft lets a call that can start at once do so without a token. A healthy
+	// backend may finish more calls than the capacity within one step of the clock.
+	Overdraft bool
+	// InFlight caps the calls at the backend.
+	InFlight int
+	// A call that finds the cap reached may wait for MaxWait, among at most
+	// MaxWaiting others. Under overload the newest goes first.
+	MaxWait     time.Duration
+	MaxWaiting  int
+	NewestFirst bool
+
+	// Baseline is the backend's unloaded mean latency, or zero if none is known.
+	Baseline time.Duration
+	// TargetUnmet is set when the baseline alone is above the latency target.
+	TargetUnmet bool
+	Reason      Reason
+}
+
+// A Reason says why the limits are what they are.
+type Reason uint8
+
+const (
+	// Starting means that the backend's latency is not yet known.
+	Starting Reason = iota
+	// Healthy means that the limits stand well above the traffic.
+	Healthy
+	// Queueing means that the limits hold the backend's queue at its target.
+	Queueing
+	// Growing means that the limits are rising, since latency stays flat.
+	Growing
+	// Probing means that the limits are cut briefly, to see if shedding helps.
+	Probing
+	// Failing means that the cap sits just below where calls begin to fail.
+	Failing
+	// Throttled means that the rate follows a quota of the backend's.
+	Throttled
+	// Bounded means that a configured rate or in-flight bound decides.
+	Bounded
+)
+
+func (r Reason) String() string {
+	names := [...]string{"starting", "healthy", "queueing", "growing", "probing", "failing", "throttled", "bounded"}
+	if int(r) >= len(names) {
+		return "unknown"
+	}
+	return names[r]
+}
+
+// MarshalText returns the reason's name.
+func (r Reason) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
+
+// Overloaded reports whether the reason is one of a backend at its limit.
+func (r Reason) Overloaded() bool { return r >= Queueing && r <= Throttled }

@@ -1,0 +1,122 @@
+package controller
+
+import (
+	"math"
+	"time"
+
+	"github.com/flyball-go/flyball/signals"
+)
+
+const (
+	// The quota is estimated anew after estimateCalls accepted calls or estimateThrottles throttles.
+	estimateCalls     = 16
+	estimateThrottles = 4
+	// partToken is what the backend had saved up towards the call it throttled, on average.
+	partToken = 0.3
+	// leastQuota keeps a call going every hundred seconds, to notice the quota's return.
+	leastQuota signals.QPS = 0.01
+
+	// The pace overshoots once a cycle. A cycle of cycleFactor times the root of the
+	// calls paced so far balances those throttles against noticing a rise late.
+	cycleFactor        = 1.3
+	shortestPacerCycle = 16
+	longestPacerCycle  = 200
+	// The overshoot grows e-fold foldsPerCycle times a cycle, but no faster than
+	// once in foldRoundTrips, the time for a throttle to come back.
+	foldsPerCycle  = 7
+	foldRoundTrips = 1.5
+	leastFolds     = 3
+	// A pace that stands unusedPace above the demand is dropped.
+	unusedPace = 8
+
+	// Throttles are usual, as when one tenant is over its own limit, once the pace is
+	// down to futilePace of what it was and futileThrottles more have come. A span
+	// with under clearShare throttled, or over blockedShare, shows a real quota.
+	futilePace      = 0.3
+	futileThrottles = 24
+	clearShare      = 0.02
+	blockedShare    = 0.75
+)
+
+// The pacer bounds the rate where the backend throttles. The calls accepted
+// between two throttles give its quota exactly. The pacer runs at that rate and
+// creeps up, faster and faster, until the next throttle.
+type pacer struct {
+	quota signals.QPS // zero for none
+
+	anchor    signals.Call // the throttled call that the estimate starts from
+	throttles float64      // since the anchor
+	sent      float64      // since the anchor
+	paced     float64      // in all
+	cycle     float64      // calls
+	fold      float64      // calls
+
+	former   signals.QPS // the last pace at which throttles stopped
+	squeezed count
+	usual    usualShare
+}
+
+func (p *pacer) rate() signals.QPS {
+	if p.quota == 0 {
+		return signals.QPS(math.Inf(1))
+	}
+	// The overshoot adds up to one call at the end of the cycle.
+	return p.quota * signals.QPS(1+math.Exp(min((p.sent-p.cycle)/p.fold, 32))/p.fold)
+}
+
+func (p *pacer) update(m *signals.Meter, roundTrip time.Duration) {
+	throttles, answers := m.Batch.Throttles(), m.Batch.Successes()+m.Batch.Failures()
+	if p.usual.share > 0 {
+		p.usual.observe(throttles, answers, min(max(p.usual.share, leastUsual), (1-p.usual.share)/2))
+		if p.usual.follow(throttles, answers); !p.usual.unusual() {
+			return
+		}
+		p.usual = usualShare{}
+	}
+	p.throttles += throttles
+	p.sent += answers
+	switch {
+	case throttles > 0 && p.quota == 0:
+		p.restart(max(m.Short.Admitted(), m.Long.Admitted()), m, roundTrip)
+	case throttles > 0:
+		p.estimate(m, roundTrip)
+	case p.quota > 0 && p.rate() > unusedPace*max(m.Short.Offered(), m.Long.Offered()):
+		*p = pacer{}
+	}
+}
+
+func (p *pacer) estimate(m *signals.Meter, roundTrip time.Duration) {
+	span := m.LastThrottled.Start - p.anchor.Start
+	since := count{bad: p.throttles, good: max(float64(m.LastThrottled.Since(p.anchor))-p.throttles, 0)}
+	if span <= 0 || since.good < estimateCalls && since.bad < estimateThrottles {
+		return
+	}
+	// A span with idle time, or a quota that rose within it, understates the quota.
+	// So the pace falls by no more than the share throttled, nor below half the latest.
+	quota := max(
+		signals.Per(since.good+partToken, span),
+		min(p.quota, 2*m.Long.Offered())*signals.QPS(1-since.share()),
+		min(p.rate()/2, m.Short.Admitted()),
+	)
+	p.paced += since.good
+	p.restart(quota, m, roundTrip)
+
+	p.former = max(min(p.former, m.Long.Offered()), min(quota, m.Long.Succeeded()))
+	switch {
+	case since.share() < clearShare || since.share() > blockedShare:
+		p.former, p.squeezed = (p.former+quota)/2, count{p.squeezed.bad / 2, p.squeezed.good / 2}
+	case quota > futilePace*p.former:
+		p.squeezed = count{}
+	default:
+		if p.squeezed.add(since.bad, since.good); p.squeezed.bad >= futileThrottles {
+			*p = pacer{usual: p.squeezed.asUsual()}
+		}
+	}
+}
+
+func (p *pacer) restart(quota signals.QPS, m *signals.Meter, roundTrip time.Duration) {
+	p.quota, p.anchor, p.throttles, p.sent = max(quota, leastQuota), m.LastThrottled, 0, 0
+	cycle := clamp(cycleFactor*math.Sqrt(p.paced), shortestPacerCycle, longestPacerCycle)
+	p.fold = max(cycle/foldsPerCycle, foldRoundTrips*p.quota.Over(roundTrip))
+	p.cycle = max(cycle, leastFolds*p.fold)
+}

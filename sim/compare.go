@@ -1,0 +1,94 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/flyball-go/flyball/adaptive"
+	"github.com/flyball-go/flyball/sim/scenario"
+)
+
+// A Comparison is one scenario played under each policy, on the same traffic.
+type Comparison struct{ Flyball, NoLimiter, Oracle *Result }
+
+// Compare plays a scenario under each policy.
+func Compare(s *scenario.Scenario, seed uint64, config adaptive.Config) (*Comparison, error) {
+	var c Comparison
+	for _, run := range []struct {
+		policy Policy
+		result **Result
+	}{{Flyball, &c.Flyball}, {NoLimiter, &c.NoLimiter}, {Oracle, &c.Oracle}} {
+		result, err := Run(s, Options{Policy: run.policy, Seed: seed, Config: config})
+		if err != nil {
+			return nil, err
+		}
+		*run.result = result
+	}
+	return &c, nil
+}
+
+// harmless is the regret without a limiter below which a scenario counts as healthy.
+const harmless = 0.001
+
+// A Score is the regret on one random scenario, with and without the limiter.
+type Score struct {
+	Name, About        string
+	Flyball, NoLimiter float64
+}
+
+// A Survey is the scores of many random scenarios, the worst first.
+type Survey []Score
+
+// TakeSurvey plays count random scenarios, from seed first on, on every core.
+func TakeSurvey(first uint64, count int, config adaptive.Config) (Survey, error) {
+	survey := make(Survey, count)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range survey {
+		group.Go(func() error {
+			seed := first + uint64(i)
+			s := scenario.Random(seed)
+			c, err := Compare(s, seed, config)
+			if err != nil {
+				return fmt.Errorf("%s: %w", s.Name, err)
+			}
+			survey[i] = Score{s.Name, s.About, c.Flyball.Regret(c.Oracle), c.NoLimiter.Regret(c.Oracle)}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(survey, func(a, b Score) int { return cmp.Compare(b.Flyball, a.Flyball) })
+	return survey, nil
+}
+
+// Healthy returns the scores of the scenarios that need no limiter.
+func (s Survey) Healthy() Survey {
+	return slices.DeleteFunc(slices.Clone(s), func(score Score) bool { return score.NoLimiter >= harmless })
+}
+
+// Summary gives the regrets of a survey in brief.
+type Summary struct{ Mean, Median, P95, NoLimiterMean float64 }
+
+// Summary is zero for an empty survey.
+func (s Survey) Summary() Summary {
+	if len(s) == 0 {
+		return Summary{}
+	}
+	var regrets, unlimited []float64
+	for _, score := range slices.Backward(s) {
+		regrets, unlimited = append(regrets, score.Flyball), append(unlimited, score.NoLimiter)
+	}
+	return Summary{
+		Mean:          stat.Mean(regrets, nil),
+		Median:        stat.Quantile(0.5, stat.Empirical, regrets, nil),
+		P95:           stat.Quantile(0.95, stat.Empirical, regrets, nil),
+		NoLimiterMean: stat.Mean(unlimited, nil),
+	}
+}

@@ -1,0 +1,36 @@
+package sim
+
+import "math"
+
+const (
+	// A bin is the exponent and the top fraction bits of a float, which makes it at most 1.6% wide.
+	binShift = 52 - 6
+	// Values are held from 2^-30, below which they read as zero, up to 2^34.
+	firstBin = (1023 - 30) << (52 - binShift)
+	bins     = 64 << (52 - binShift)
+)
+
+// A histogram gives quantiles of any number of values in fixed memory.
+type histogram struct {
+	counts [bins]int
+	total  int
+}
+
+func (h *histogram) add(value float64) {
+	bin := int(math.Float64bits(max(value, 0))>>binShift) - firstBin
+	h.counts[min(max(bin, 0), bins-1)]++
+	h.total++
+}
+
+// quantile returns the middle of the bin that holds the quantile, or zero if there are no values.
+func (h *histogram) quantile(q float64) float64 {
+	rank := min(int(q*float64(h.total)), h.total-1)
+	bin := 0
+	for seen := h.counts[0]; seen <= rank; seen += h.counts[bin] {
+		bin++
+	}
+	if bin == 0 {
+		return 0
+	}
+	return math.Float64frombits(uint64(bin+firstBin)<<binShift | 1<<(binShift-1))
+}

@@ -1,0 +1,93 @@
+package sim
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/flyball-go/flyball/sim/scenario"
+	"github.com/flyball-go/flyball/sim/trace"
+)
+
+// traffic yields the arrivals that do not depend on answers: a trace's, or a
+// Poisson process that follows the phases.
+type traffic struct {
+	scenario *scenario.Scenario
+	random   *rand.PCG
+
+	replayed   int
+	now        time.Duration
+	phase      int
+	phaseStart time.Duration
+}
+
+// A batch is requests that arrive together.
+type batch struct {
+	at       time.Duration
+	requests int
+	size     float64 // of each, as in [trace.Request]
+}
+
+// next returns the next batch, which is empty at the end.
+func (t *traffic) next() batch {
+	if recorded := t.scenario.Trace; recorded != nil {
+		if t.replayed == len(recorded.Requests) {
+			return batch{}
+		}
+		request := recorded.Requests[t.replayed]
+		t.replayed++
+		return batch{request.At, 1, request.Size}
+	}
+	for t.phase < len(t.scenario.Phases) {
+		p := &t.scenario.Phases[t.phase]
+		peak, end := float64(max(p.Rate, p.RampTo)), t.phaseStart+p.Duration
+		gap := distuv.Exponential{Rate: peak / float64(p.Batch), Src: t.random}.Rand()
+		if !(gap < (end - t.now).Seconds()) {
+			t.now, t.phaseStart = end, end
+			t.phase++
+			continue
+		}
+		t.now += time.Duration(gap * float64(time.Second))
+		// A ramp is its peak rate, thinned.
+		if p.RampTo == 0 || chance(t.random, t.rampRate(p)/peak) {
+			return batch{t.now, p.Batch, trace.UnknownSize}
+		}
+	}
+	return batch{}
+}
+
+func (t *traffic) rampRate(p *scenario.Phase) float64 {
+	return float64(p.Rate) + float64(p.RampTo-p.Rate)*float64(t.now-t.phaseStart)/float64(p.Duration)
+}
+
+func chance(random *rand.PCG, probability float64) bool {
+	return probability > 0 && uniform(random) < probability
+}
+
+func uniform(random *rand.PCG) float64 { return rand.New(random).Float64() }
+
+func stretch(d time.Duration, factor float64) time.Duration {
+	return time.Duration(min(float64(d)*factor, float64(scenario.MaxLength)))
+}
+
+// drawWork gives a service time with the phase's mean and, unless the size is known, its shape.
+func drawWork(p *scenario.Phase, size float64, random *rand.PCG) time.Duration {
+	if size != trace.UnknownSize {
+		return stretch(p.MeanService(), size)
+	}
+	mean := p.Service
+	if chance(random, p.SlowShare) {
+		mean = p.Slow
+	}
+	factor := 1.0
+	switch p.Shape {
+	case scenario.LogNormal:
+		factor = distuv.LogNormal{Mu: -p.Spread * p.Spread / 2, Sigma: p.Spread, Src: random}.Rand()
+	case scenario.Exponential:
+		factor = distuv.Exponential{Rate: 1, Src: random}.Rand()
+	case scenario.Pareto:
+		factor = distuv.Pareto{Xm: 1 - p.Spread, Alpha: 1 / p.Spread, Src: random}.Rand()
+	}
+	return stretch(mean, factor)
+}
