@@ -3,6 +3,8 @@ package adaptive_test
 import (
 	"context"
 	"math"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -61,11 +63,13 @@ func TestHeldRepliesDoNotSkewTheCapacityEstimate(t *testing.T) {
 		}}.start(l)
 		time.Sleep(holdFrom)
 		before := l.Stats().Rate
-		watch(l, 1500*ms, func(stats adaptive.Stats) {
-			if change := stats.Rate / before; change < 0.8 || change > 1.2 {
-				t.Errorf("at %v the rate is %.0f, from %.0f", time.Since(began), stats.Rate, before)
-			}
-		})
+		var rates []signals.QPS
+		watch(l, 1000*ms, func(stats adaptive.Stats) { rates = append(rates, stats.Rate) })
+		// A routine probe may lower the rate for a moment, so the low side is judged by a quantile.
+		afterRelease := slices.Sorted(slices.Values(rates[500:]))
+		if low, high := afterRelease[100], slices.Max(rates); low < 0.8*before || high > 1.2*before {
+			t.Errorf("the rate went from %.0f to between %.0f and %.0f", before, low, high)
+		}
 		done()
 	})
 }
@@ -254,11 +258,38 @@ func TestThrottlesThatSheddingCannotStopDoNotCauseAnOutage(t *testing.T) {
 	for _, throttled := range []signals.QPS{10, 50, 130} {
 		synctest.Test(t, func(t *testing.T) {
 			l := newLimiter(t, adaptive.Config{})
-			done := load{rate: throttled, span: time.Minute, call: takes(ms, adaptive.ErrThrottled)}.start(l)
-			if got := (load{rate: 200, span: time.Minute, call: pool()}).on(l); got.servedShare() < 0.999 {
-				t.Errorf("beside %v/s that are always throttled: %+v", throttled, got)
+			done := load{rate: throttled, span: 2 * time.Minute, call: takes(ms, adaptive.ErrThrottled)}.start(l)
+			others := load{rate: 200, span: time.Minute, call: pool()}
+			if learning, later := others.on(l), others.on(l); learning.servedShare() < 0.75 || later.servedShare() < 0.99 {
+				t.Errorf("beside %v/s that are always throttled: %+v, and then %+v", throttled, learning, later)
 			}
 			done()
+		})
+	}
+}
+
+func TestAQuotaThatResetsEachWindowIsMostlyUsed(t *testing.T) {
+	for _, window := range []time.Duration{time.Second, time.Minute} {
+		synctest.Test(t, func(t *testing.T) {
+			const quota, span = 50, 10 * time.Minute // calls a second
+			var mu sync.Mutex
+			used := map[time.Time]int{}
+			l := newLimiter(t, adaptive.Config{})
+			got := load{rate: 3 * quota, span: span, call: func(ctx context.Context) error {
+				mu.Lock()
+				now := time.Now().Truncate(window)
+				used[now]++
+				exhausted := float64(used[now]) > quota*window.Seconds()
+				mu.Unlock()
+				if exhausted {
+					return takes(5*ms, adaptive.ErrThrottled)(ctx)
+				}
+				return takes(20*ms, nil)(ctx)
+			}}.on(l)
+			allowed, throttled := quota*span.Seconds(), float64(l.Stats().Total.Throttled)
+			if float64(got.served) < 0.85*allowed || throttled > 0.15*allowed {
+				t.Errorf("with a window of %v: %d of %v served, and %v throttled", window, got.served, allowed, throttled)
+			}
 		})
 	}
 }

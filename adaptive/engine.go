@@ -26,13 +26,12 @@ type Engine struct {
 	tokens  bucket.Ledger
 	slots   slots
 
-	limits   controller.Decision
-	now      time.Duration
-	nextTick time.Duration
-	answered bool          // some call has succeeded
-	silence  time.Duration // since when running calls have brought no answer
-	freshest struct{ start, latency time.Duration }
-	counts   Counts
+	limits     controller.Decision
+	now        time.Duration
+	nextTick   time.Duration
+	lineFormed time.Duration
+	answers    answers
+	counts     Counts
 }
 
 // Verdict is an engine's answer to an arrival.
@@ -58,7 +57,7 @@ type Admission struct {
 // NewEngine returns an engine that has seen no call. It ignores the config's
 // name, callback and logger.
 func NewEngine(now time.Duration, config Config) (*Engine, error) {
-	e := &Engine{now: now, silence: now, slots: newSlots(), meter: signals.NewMeter(now, signals.Tuning{})}
+	e := &Engine{now: now, slots: newSlots(), meter: signals.NewMeter(now, signals.Tuning{})}
 	e.law = controller.New(now, e.meter)
 	e.breaker = breaker.NewMachine()
 	if err := e.Reconfigure(now, config); err != nil {
@@ -155,7 +154,7 @@ func (e *Engine) admit(pass breaker.Pass) Admission {
 
 func (e *Engine) start(ticket Ticket) {
 	if e.meter.InFlight() == 0 {
-		e.silence = e.now
+		e.answers.awaitedSince = e.now
 	}
 	e.slots.at(ticket).call = e.meter.Admit(e.now)
 	e.counts.Admitted++

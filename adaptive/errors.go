@@ -13,11 +13,11 @@ var (
 	// [*Rejection] gives its reason and retry delay.
 	ErrRejected = errors.New("adaptive: call rejected")
 
-	// ErrThrottled, wrapped into a call's error, says that the backend asked the
-	// caller to slow down.
+	// ErrThrottled says, when wrapped into a call's error, that the backend asked
+	// the caller to slow down.
 	ErrThrottled = errors.New("adaptive: backend throttled the call")
 
-	// ErrInconclusive, wrapped into a call's error, says that the call showed
+	// ErrInconclusive says, when wrapped into a call's error, that the call showed
 	// nothing about the backend, as when its input was invalid.
 	ErrInconclusive = errors.New("adaptive: call showed nothing about the backend")
 )

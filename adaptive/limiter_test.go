@@ -29,13 +29,13 @@ func reconfigure(t *testing.T, l *adaptive.Limiter, config adaptive.Config) {
 	}
 }
 
-func expectRejection(t *testing.T, err error, want adaptive.Reason) *adaptive.Rejection {
+func expectRejection(t *testing.T, err error, want adaptive.Reason) (retryAfter time.Duration) {
 	t.Helper()
 	rejection, ok := errors.AsType[*adaptive.Rejection](err)
 	if !ok || !errors.Is(err, adaptive.ErrRejected) || rejection.Reason != want {
 		t.Fatalf("error is %v, want a rejection for %q", err, want)
 	}
-	return rejection
+	return rejection.RetryAfter
 }
 
 func TestBadConfigNamesTheFieldAndChangesNothing(t *testing.T) {
@@ -173,7 +173,7 @@ func TestMaxRateHoldsAndItsRetryDelayIsEnough(t *testing.T) {
 		for err == nil {
 			_, err = l.Acquire(t.Context())
 		}
-		time.Sleep(expectRejection(t, err, adaptive.RateExceeded).RetryAfter)
+		time.Sleep(expectRejection(t, err, adaptive.RateExceeded))
 		acquire(t, l)
 	})
 }
@@ -229,6 +229,9 @@ func TestReconfiguringKeepsWhatWasLearned(t *testing.T) {
 		done := load{rate: 2000, span: 4 * time.Second, call: pool()}.start(l)
 		time.Sleep(3 * time.Second)
 		before := l.Stats()
+		for ; before.Control == controller.Probing; before = l.Stats() { // a probe moves the limits by itself
+			time.Sleep(ms)
+		}
 		reconfigure(t, l, adaptive.Config{Name: "renamed", MaxInFlight: 500})
 		after := l.Stats()
 		if !after.Control.Overloaded() || math.Abs(float64(after.Rate/before.Rate)-1) > 0.05 || (after.Baseline-before.Baseline).Abs() > ms {
@@ -272,7 +275,7 @@ func TestTheLogTellsOfAnOverloadAndAnOutageWithoutFlooding(t *testing.T) {
 		load{rate: 500, span: 20 * time.Second, call: takes(ms, errBackend)}.on(l)
 		for _, want := range []string{`level=INFO`, `limiter="orders\ndb"`, "control=probing", "level=WARN", "breaker=open"} {
 			if !strings.Contains(log.String(), want) || strings.Count(log.String(), "\n") > 5 {
-				t.Fatalf("want a short log with %s:\n%s", want, &log)
+				t.Fatalf("want a short log with %s:\n%s", want, log.String())
 			}
 		}
 	})

@@ -18,7 +18,13 @@ func (e *Engine) lineIsFull() bool {
 }
 
 func (e *Engine) enqueue(pass breaker.Pass) Admission {
+	if e.slots.count[waiting] == 0 && e.now > e.lineFormed+2*e.limits.Grace {
+		e.lineFormed = e.now
+	}
 	maxWait := e.limits.MaxWait
+	if e.slots.count[waiting] < graceCalls {
+		maxWait = max(maxWait, e.lineFormed+e.limits.Grace-e.now)
+	}
 	if e.limits.Baseline == 0 {
 		maxWait = blindWait
 	}
@@ -26,6 +32,9 @@ func (e *Engine) enqueue(pass breaker.Pass) Admission {
 	e.slots.at(ticket).pass = pass
 	return Admission{Verdict: Waiting, Ticket: ticket, MaxWait: maxWait}
 }
+
+// graceCalls bounds the calls that wait longer when an overload first looks like a hiccup.
+const graceCalls = 64
 
 // blindWait lets a burst that meets a new limiter wait for the first answers.
 const blindWait = 250 * time.Millisecond

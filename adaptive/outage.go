@@ -11,6 +11,8 @@ const (
 	// patienceRoundTrips is how long nothing may succeed, while calls fail,
 	// before the breaker opens: a working backend would have answered by then.
 	patienceRoundTrips = 2
+	// Those round trips are the loaded ones, up to mostLoaded times the baseline.
+	mostLoaded = 4
 	// blindPatience stands in for it until a call has succeeded.
 	blindPatience = 10 * time.Millisecond
 
@@ -19,6 +21,8 @@ const (
 	stallCalls      = 4
 	stallRoundTrips = 16
 	shortestStall   = time.Second
+	// shortestFullStall takes its place when the cap is reached.
+	shortestFullStall = 50 * time.Millisecond
 
 	// A call is overdue after overdueRoundTrips and shortestOverdue, or after
 	// blindOverdue when no call has succeeded. It may be hung or forgotten.
@@ -29,28 +33,31 @@ const (
 	maxOverdue = 4096
 )
 
+// answers is what the engine remembers of calls that the backend answered.
+type answers struct {
+	anySucceeded bool
+	// awaitedSince is the last answer or, if later, the end of the last idle spell.
+	awaitedSince time.Duration
+	// The success that was admitted last shows the present latency; a straggler does not.
+	freshStart, freshLatency time.Duration
+}
+
 // judge decides what an ended call shows, to the law and to the breaker.
 func (e *Engine) judge(ticket Ticket, outcome signals.Outcome) (signals.Outcome, breaker.Result) {
+	start := e.slots.at(ticket).call.Start
 	// Until one succeeds, an older call that is still running may yet do so.
-	conclusive := e.answered || e.slots.stageOf(ticket) == overdue || ticket == e.slots.oldest(running)
+	conclusive := e.answers.anySucceeded || e.slots.stageOf(ticket) == overdue || ticket == e.slots.oldest(running)
 	switch outcome {
 	case signals.Succeeded:
-		e.answered, e.silence = true, e.now
-		if start := e.slots.at(ticket).call.Start; start >= e.freshest.start {
-			e.freshest.start, e.freshest.latency = start, e.now-start
-		}
-		if since, failing := e.breaker.FailingSince(); failing && e.slots.at(ticket).call.Start < since-e.limits.Baseline/2 {
-			break // a straggler from before the trouble began
-		}
-		return outcome, breaker.Success
+		return outcome, e.judgeSuccess(start)
 	case signals.TimedOut:
 		// Any caller can give up early, and that is no fault of the backend's.
-		if !conclusive || e.now-e.slots.at(ticket).call.Start <= e.limits.Baseline {
+		if !conclusive || e.now-start <= e.limits.Baseline {
 			return signals.Withdrawn, breaker.Inconclusive
 		}
 		return outcome, breaker.Failure
 	case signals.Failed, signals.Throttled:
-		e.silence = e.now
+		e.answers.awaitedSince = e.now
 		if conclusive && outcome == signals.Failed {
 			return outcome, breaker.Failure
 		}
@@ -59,24 +66,28 @@ func (e *Engine) judge(ticket Ticket, outcome signals.Outcome) (signals.Outcome,
 	return outcome, breaker.Inconclusive
 }
 
+func (e *Engine) judgeSuccess(start time.Duration) breaker.Result {
+	e.answers.anySucceeded, e.answers.awaitedSince = true, e.now
+	if start >= e.answers.freshStart {
+		e.answers.freshStart, e.answers.freshLatency = start, e.now-start
+	}
+	if since, failing := e.breaker.FailingSince(); failing && start < since-e.limits.Baseline/2 {
+		return breaker.Inconclusive // a straggler from before the trouble began
+	}
+	return breaker.Success
+}
+
 // watchUnfinished takes the age of running calls as evidence.
 func (e *Engine) watchUnfinished() {
-	stallAfter, overdueAfter := blindOverdue, blindOverdue
-	if e.answered {
-		roundTrip := max(e.limits.Baseline, e.freshest.latency)
-		stallAfter = max(stallRoundTrips*roundTrip, shortestStall)
-		if !e.hasRoom() {
-			stallAfter = max(stallRoundTrips*roundTrip, shortestStall/20)
-		}
-		overdueAfter = max(overdueRoundTrips*roundTrip, shortestOverdue)
-	} else if e.slots.count[running] >= e.limits.InFlight {
-		stallAfter = shortestStall
-	}
-	if e.slots.count[running] >= max(min(stallCalls, e.limits.InFlight), 1) && e.now-e.silence >= stallAfter {
+	roundTrip := max(e.limits.Baseline, e.answers.freshLatency)
+	if e.stalled(roundTrip) {
 		e.breaker.Stall(e.now)
 	}
+	overdueAfter := max(overdueRoundTrips*roundTrip, shortestOverdue)
 	if e.breaker.State() == breaker.Open {
 		overdueAfter = 0 // so that hung calls hold no slot when traffic returns
+	} else if !e.answers.anySucceeded {
+		overdueAfter = blindOverdue
 	}
 	for e.slots.count[running] > 0 && e.oldestAge() >= overdueAfter {
 		e.slots.move(e.slots.oldest(running), overdue)
@@ -86,6 +97,22 @@ func (e *Engine) watchUnfinished() {
 		e.slots.vacate(e.slots.oldest(overdue))
 		e.counts.Forgotten++
 	}
+}
+
+// stalled reports whether the backend has stopped answering. With the adaptive
+// cap reached, calls are refused anyway, so there is less reason to wait.
+func (e *Engine) stalled(roundTrip time.Duration) bool {
+	out, silence := e.slots.count[running], e.now-e.answers.awaitedSince
+	full := out > 0 && out >= e.limits.InFlight && e.belowHardMaximum()
+	switch {
+	case silence < stallRoundTrips*roundTrip:
+		return false
+	case !e.answers.anySucceeded:
+		return full && silence >= shortestStall
+	case full:
+		return silence >= shortestFullStall
+	}
+	return out >= stallCalls && silence >= shortestStall
 }
 
 func (e *Engine) oldestAge() time.Duration {
@@ -101,8 +128,8 @@ func (e *Engine) roundTrip() time.Duration {
 }
 
 func (e *Engine) patience() time.Duration {
-	if !e.answered {
+	if !e.answers.anySucceeded {
 		return blindPatience
 	}
-	return patienceRoundTrips * max(e.limits.Baseline, min(e.meter.Long.Latency().Mean, 4*e.limits.Baseline))
+	return patienceRoundTrips * max(e.limits.Baseline, min(e.meter.Long.Latency().Mean, mostLoaded*e.limits.Baseline))
 }

@@ -1,9 +1,17 @@
 package controller
 
 const (
-	// pinchedAlarm is the least delay that raises the alarm once the headroom is
-	// refusing calls: by then, finding out costs little more than not.
+	// pinchedAlarm is the least delay that raises the alarm once calls fill pinchedShare
+	// of the headroom: by then, finding out costs little more than not.
+	pinchedShare = 0.7
 	pinchedAlarm = 0.4
+	// A first baseline may have been taken in a queue that was already growing. It is
+	// young for youngRoundTrips and youngSamples, and the alarm is then at youngAlarm.
+	// Under a usage of youngUsage there is too little to go on.
+	youngRoundTrips = 32
+	youngSamples    = 128
+	youngAlarm      = 0.35
+	youngUsage      = 3
 	// While limiting, the alarm is at least targetsToAlarm times the target plus
 	// alarmMargin, which is clear of anything that other limiters keep up.
 	targetsToAlarm = 2
@@ -14,14 +22,22 @@ const (
 	crowdedFall      = 8
 )
 
+func (c *Controller) young() bool {
+	return c.born != 0 && c.now < c.born+c.roundTrips(youngRoundTrips) &&
+		c.baseline.latency.Samples < youngSamples && usage(c.meter) > youngUsage
+}
+
 // watch starts a probe when the latency of a healthy backend shows a queue.
 func (c *Controller) watch() {
 	if !c.baseline.known() {
 		return
 	}
 	threshold := c.gains.Alarm
-	if c.meter.Short.Refusals() >= 1 && c.config.bound(c.last).Reason == Healthy {
+	if usage(c.meter) > pinchedShare*c.headroom.allowance() {
 		threshold = min(threshold, max(c.delayTarget(usage(c.meter)), pinchedAlarm))
+	}
+	if c.young() {
+		threshold = min(threshold, youngAlarm)
 	}
 	if c.alarmed(threshold) {
 		c.startProbe(usage(c.meter), c.meter.Short.Latency())

@@ -9,7 +9,7 @@ import (
 
 const (
 	// firstCohort is small, so that an overload at start-up has had no time to build.
-	firstCohort = 16
+	firstCohort = 8
 	// laterCohort gives the level to about a tenth at a usual spread.
 	laterCohort = 32
 
@@ -156,7 +156,10 @@ func (c *Controller) learn() {
 	case reading.Successes() == 0:
 	case c.beat.listening:
 		c.hear(l)
-	case !b.known(), b.sigmas(l) < -lowerSigmas:
+	case !b.known():
+		b.replace(l)
+		c.born = c.now
+	case b.sigmas(l) < -lowerSigmas:
 		b.replace(l)
 	case c.phase == open && b.sigmas(l) < mergeSigmas:
 		b.merge(l)

@@ -15,6 +15,8 @@ const (
 	// beats come youngBeats times as often.
 	youngBeats     = 4
 	settledSamples = 200
+	// Once it is settled, a limiter that is not one of a crowd keeps one beat in settledBeats.
+	settledBeats = 2
 	// A beat that is noticed lateRoundTrips late is over.
 	lateRoundTrips = 8
 
@@ -75,7 +77,7 @@ func (c *Controller) scheduleBeat() {
 	case c.now-b.overloadBegan < b.period && c.baseline.latency.Samples < settledSamples:
 		interval /= youngBeats
 	case c.nudge.alone || c.regulator.accustomed > thinAllowance && c.baseline.latency.Samples >= settledSamples:
-		interval *= 2
+		interval *= settledBeats
 	}
 	b.next = c.now - c.now%interval + interval
 }
@@ -139,7 +141,7 @@ func (c *Controller) judgeDip() {
 	case c.beat.mayRaise && b.sigmas(l) > higherSigmas:
 		b.doubt(doubtedMemory)
 		b.merge(l)
-	case c.beat.mayRaise || b.delay(l.Level) < flatShare*c.delayTarget(c.regulator.allowance):
+	case c.beat.mayRaise || l.Level < b.latency.Level:
 		b.doubt(dipMemory)
 		b.merge(l)
 	}
@@ -150,7 +152,7 @@ func (c *Controller) judgeDip() {
 // hear takes in the latency on a beat at which this limiter did not dip.
 func (c *Controller) hear(l signals.Latency) {
 	b := &c.beat
-	if b.around.Samples < firstCohort || sigmas(l, b.around, b.around.Spread) > -hintSigmas {
+	if b.around.Samples < laterCohort/2 || sigmas(l, b.around, b.around.Spread) > -hintSigmas {
 		b.heard = signals.Latency{}
 		return
 	}

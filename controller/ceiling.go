@@ -11,6 +11,8 @@ import (
 const (
 	// errorRise is the rise in errors, as a share of the calls that usually succeed, to watch for.
 	errorRise = 0.25
+	// errorMemory is the number of calls that the usual error rate is averaged over.
+	errorMemory = 500
 	// Measuring starts after measureLag round trips, which lets one bad instant pass.
 	// It takes measuredFailures and fewestMeasured calls, or mostMeasured calls.
 	measureLag       = 0.1
@@ -103,15 +105,20 @@ func (c *ceiling) begin(stage ceilingStage, from time.Duration) {
 // excess is the share of the calls that would usually succeed that failed.
 func (c *ceiling) excess() float64 { return (c.counted.share() - c.usual.share) / (1 - c.usual.share) }
 
-func (c *ceiling) update(now time.Duration, m *signals.Meter, roundTrip time.Duration) {
+// update counts timeouts as failures if asked: a timeout close to the baseline
+// hides the delay that would raise the alarm.
+func (c *ceiling) update(now time.Duration, m *signals.Meter, roundTrip time.Duration, timeoutsFail bool) {
 	failures, successes := m.Batch.Failures(), m.Batch.Successes()
+	if timeoutsFail {
+		failures += m.Batch.Timeouts()
+	}
 	c.usual.observe(failures, successes, errorRise*(1-c.usual.share))
 	if now >= c.from {
 		c.counted.add(failures, successes)
 	}
 	switch c.stage {
 	case watching:
-		c.usual.follow(failures, successes)
+		c.usual.follow(failures, successes, errorMemory)
 		if c.usual.unusual() {
 			c.begin(measuring, now+scale(roundTrip, measureLag))
 		}

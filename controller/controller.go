@@ -31,7 +31,8 @@ type Controller struct {
 
 	phase phase
 	held  bool
-	last  Decision // before the config's bounds
+	born  time.Duration // when the baseline was first known; zero after the first probe
+	last  Decision      // before the config's bounds
 }
 
 // A phase names the mechanism that sets the allowance.
@@ -50,6 +51,7 @@ const (
 // from the Unix epoch, so that controllers on different hosts keep one beat.
 func New(now time.Duration, meter *signals.Meter) *Controller {
 	c := &Controller{config: Config{Gains: DefaultGains()}, gains: DefaultGains(), meter: meter, now: now}
+	c.regulator.shedding = 0.5 // until measured, assume the worst
 	meter.Follow(signals.Plan{From: now, Calls: firstCohort})
 	c.tuneMeter()
 	c.last = c.decide()
@@ -80,7 +82,7 @@ func (c *Controller) Update(now time.Duration) Decision {
 	c.headroom.update(c.meter, roundTrip)
 	c.pacer.update(c.meter, roundTrip)
 	if c.baseline.known() {
-		c.ceiling.update(now, c.meter, roundTrip)
+		c.ceiling.update(now, c.meter, roundTrip, c.phase == open)
 	}
 
 	switch c.phase {
@@ -116,7 +118,8 @@ func (c *Controller) resume() {
 	c.held = false
 	c.meter.Short, c.meter.Long, c.meter.Batch = signals.Window{}, signals.Window{}, signals.Reading{}
 	c.ceiling.release()
-	if c.phase == open || c.phase == probing && c.probe.fromOpen {
+	if c.phase == open || c.fromOpen() {
+		c.headroom.proven = max(c.headroom.proven*restartShare, min(c.headroom.proven, 1))
 		c.enter(open)
 	} else {
 		c.startLimiting(c.regulator.accustomed)

@@ -23,6 +23,8 @@ type Decision struct {
 	MaxWait     time.Duration
 	MaxWaiting  int
 	NewestFirst bool
+	// Grace is how long a line may stand before MaxWait applies to it.
+	Grace time.Duration
 
 	// Baseline is the backend's unloaded mean latency, or zero if none is known.
 	Baseline time.Duration

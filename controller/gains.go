@@ -31,7 +31,7 @@ type Gains struct {
 
 // DefaultGains returns the recommended gains.
 func DefaultGains() Gains {
-	return Gains{Tolerance: 0.1, Alarm: 1.25, Correction: 0.25, HalfLife: 1, ProbeDepth: 0.25, Wait: 1.2}
+	return Gains{Tolerance: 0.1, Alarm: 1.25, Correction: 0.25, HalfLife: 1, ProbeDepth: 0.25, Wait: 1}
 }
 
 // resolve fills in the defaults and checks the ranges.
@@ -42,16 +42,16 @@ func (g Gains) resolve() (Gains, error) {
 		value                 *float64
 		fallback, least, most float64
 	}{
-		{"Tolerance", &g.Tolerance, defaults.Tolerance, 0.01, 2},
-		{"Alarm", &g.Alarm, defaults.Alarm, 0.1, 10},
-		{"Correction", &g.Correction, defaults.Correction, 0.01, 1},
-		{"HalfLife", &g.HalfLife, defaults.HalfLife, 0.1, 100},
-		{"ProbeDepth", &g.ProbeDepth, defaults.ProbeDepth, 0.05, 0.9},
-		{"Wait", &g.Wait, defaults.Wait, 0.01, 10},
+		{"Gains.Tolerance", &g.Tolerance, defaults.Tolerance, 0.01, 2},
+		{"Gains.Alarm", &g.Alarm, defaults.Alarm, 0.1, 10},
+		{"Gains.Correction", &g.Correction, defaults.Correction, 0.01, 1},
+		{"Gains.HalfLife", &g.HalfLife, defaults.HalfLife, 0.1, 100},
+		{"Gains.ProbeDepth", &g.ProbeDepth, defaults.ProbeDepth, 0.05, 0.9},
+		{"Gains.Wait", &g.Wait, defaults.Wait, 0.01, 10},
 	} {
 		*gain.value = cmp.Or(*gain.value, gain.fallback)
 		if !(*gain.value >= gain.least && *gain.value <= gain.most) {
-			return g, fmt.Errorf("Gains.%s is %v: it must be from %v to %v", gain.name, *gain.value, gain.least, gain.most)
+			return g, fmt.Errorf("%s is %v: it must be from %v to %v", gain.name, *gain.value, gain.least, gain.most)
 		}
 	}
 	return g, nil

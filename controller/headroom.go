@@ -20,6 +20,10 @@ const (
 	// double each round trip, plus headroomCalls for the smallest.
 	headroomFactor = 2
 	headroomCalls  = 2
+	// After an outage, restartShare of the proven depth still counts.
+	restartShare = 0.25
+	// The proven depth doubles in provenDoubling round trips at most: the first calls back are the short ones.
+	provenDoubling = 1.5
 	// provenHalfLife, in round trips and in calls, outlasts the gaps between bursts.
 	provenHalfLife = 512
 )
@@ -37,7 +41,8 @@ func (h *headroom) update(m *signals.Meter, roundTrip time.Duration) {
 		h.proven = firstProven * float64(m.InFlight()+1)
 	}
 	age := min(over(m.Batch.Elapsed(), roundTrip), m.Batch.Successes())
-	h.proven = max(h.proven*math.Exp2(-age/provenHalfLife), float64(m.PromptDepth), 1)
+	most := (h.proven + headroomCalls) * math.Exp2(min(over(m.Batch.Elapsed(), roundTrip)/provenDoubling, 16))
+	h.proven = max(h.proven*math.Exp2(-age/provenHalfLife), min(float64(m.PromptDepth), most), 1)
 }
 
 func (h *headroom) allowance() float64 {

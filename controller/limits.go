@@ -28,7 +28,7 @@ const (
 	// Past heavyShedding, a longer wait gains nothing. Short of it, calls may wait
 	// patientWait times as long, to ride out a peak. leastWait is a share of the gain.
 	heavyShedding = 0.2
-	patientWait   = 1.9
+	patientWait   = 2.25
 	leastWait     = 0.35
 	// hiccup is a pause of the scheduler or the collector, which no call to a
 	// healthy backend should be refused for, however fast the backend.
@@ -62,7 +62,7 @@ func (c *Controller) decide() Decision {
 	if !reason.Overloaded() {
 		d.Rate = healthyMargin * max(d.Rate, healthyMargin*c.meter.Short.Finished())
 		d.Capacity, d.Reserve, d.Overdraft = float64(d.InFlight+d.MaxWaiting), 0, true
-		d.MaxWait = max(d.MaxWait, min(hiccup, c.config.spareTime(d.Baseline)))
+		d.Grace = min(hiccup, c.config.spareTime(d.Baseline))
 	}
 	if pace := c.pacer.rate(); pace < d.Rate {
 		d.Rate, d.Reason = pace, Throttled

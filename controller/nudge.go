@@ -23,9 +23,9 @@ const (
 
 	// The response is 1 for a limiter that is alone, and near 0 in a fleet. The weaker
 	// leg of each nudge votes by how far it is from evenResponse, by at most mostVote.
-	evenResponse = 0.5
+	evenResponse = 0.45
 	mostVote     = 0.35
-	aloneVotes   = 0.3
+	aloneVotes   = 0.2
 	// A nudge is repeated at once while the votes are above this, up to mostTries in all.
 	undecidedVotes = -0.2
 	mostTries      = 4
@@ -106,7 +106,7 @@ func (c *Controller) judgeNudge() {
 	if n.raised {
 		direction = 1
 	}
-	if l.Samples < firstCohort || !(direction*math.Log(reading.Depth()/n.depth) > leastFollow) { // too few calls to fill it
+	if l.Samples < fewestNudged/2 || !(direction*math.Log(reading.Depth()/n.depth) > leastFollow) { // too few calls to fill it
 		c.scheduleNudge(2)
 		c.enter(limiting)
 		return

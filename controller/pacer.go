@@ -19,34 +19,41 @@ const (
 	// The pace overshoots once a cycle. A cycle of cycleFactor times the root of the
 	// calls paced so far balances those throttles against noticing a rise late.
 	cycleFactor        = 1.3
-	shortestPacerCycle = 16
+	shortestPacerCycle = 20
 	longestPacerCycle  = 200
+	// It is at least spacingShare of the last span: a backend that counts by window tells late.
+	spacingShare = 0.8
 	// The overshoot grows e-fold foldsPerCycle times a cycle, but no faster than
 	// once in foldRoundTrips, the time for a throttle to come back.
-	foldsPerCycle  = 7
+	foldsPerCycle  = 10
 	foldRoundTrips = 1.5
 	leastFolds     = 3
-	// A pace that stands unusedPace above the demand is dropped.
-	unusedPace = 8
+	// A quota that no throttle has confirmed for forgetCalls and forgetCycles is dropped.
+	forgetCalls  = 4096
+	forgetCycles = 4
 
 	// Throttles are usual, as when one tenant is over its own limit, once the pace is
 	// down to futilePace of what it was and futileThrottles more have come. A span
-	// with under clearShare throttled, or over blockedShare, shows a real quota.
+	// with under clearShare throttled shows a real quota, and one with over blockedShare shows nothing.
 	futilePace      = 0.3
 	futileThrottles = 24
 	clearShare      = 0.02
 	blockedShare    = 0.75
+	// The usual share then moves over throttleMemory calls, too slowly to absorb a real quota.
+	throttleMemory = 8192
 )
 
 // The pacer bounds the rate where the backend throttles. The calls accepted
 // between two throttles give its quota exactly. The pacer runs at that rate and
-// creeps up, faster and faster, until the next throttle.
+// creeps up, faster and faster, until the next throttle. While nothing but
+// throttles come, as when a window's quota is spent, it keeps halving the pace.
 type pacer struct {
 	quota signals.QPS // zero for none
 
 	anchor    signals.Call // the throttled call that the estimate starts from
 	throttles float64      // since the anchor
 	sent      float64      // since the anchor
+	blocked   float64      // throttles since any other answer
 	paced     float64      // in all
 	cycle     float64      // calls
 	fold      float64      // calls
@@ -61,26 +68,30 @@ func (p *pacer) rate() signals.QPS {
 		return signals.QPS(math.Inf(1))
 	}
 	// The overshoot adds up to one call at the end of the cycle.
-	return p.quota * signals.QPS(1+math.Exp(min((p.sent-p.cycle)/p.fold, 32))/p.fold)
+	overshoot := math.Exp(min((p.sent-p.cycle)/p.fold, 32)) / p.fold
+	return max(p.quota*signals.QPS((1+overshoot)*math.Exp2(-math.Floor(p.blocked/estimateThrottles))), leastQuota)
 }
 
 func (p *pacer) update(m *signals.Meter, roundTrip time.Duration) {
 	throttles, answers := m.Batch.Throttles(), m.Batch.Successes()+m.Batch.Failures()
 	if p.usual.share > 0 {
 		p.usual.observe(throttles, answers, min(max(p.usual.share, leastUsual), (1-p.usual.share)/2))
-		if p.usual.follow(throttles, answers); !p.usual.unusual() {
+		if p.usual.follow(throttles, answers, throttleMemory); !p.usual.unusual() {
 			return
 		}
 		p.usual = usualShare{}
 	}
 	p.throttles += throttles
 	p.sent += answers
+	if p.blocked += throttles; answers > 0 {
+		p.blocked = 0
+	}
 	switch {
 	case throttles > 0 && p.quota == 0:
-		p.restart(max(m.Short.Admitted(), m.Long.Admitted()), m, roundTrip)
+		p.restart(max(m.Short.Admitted(), m.Long.Admitted()), 0, m, roundTrip)
 	case throttles > 0:
 		p.estimate(m, roundTrip)
-	case p.quota > 0 && p.rate() > unusedPace*max(m.Short.Offered(), m.Long.Offered()):
+	case p.quota > 0 && p.sent > forgetCalls+forgetCycles*p.cycle:
 		*p = pacer{}
 	}
 }
@@ -88,7 +99,7 @@ func (p *pacer) update(m *signals.Meter, roundTrip time.Duration) {
 func (p *pacer) estimate(m *signals.Meter, roundTrip time.Duration) {
 	span := m.LastThrottled.Start - p.anchor.Start
 	since := count{bad: p.throttles, good: max(float64(m.LastThrottled.Since(p.anchor))-p.throttles, 0)}
-	if span <= 0 || since.good < estimateCalls && since.bad < estimateThrottles {
+	if span <= 0 || since.good == 0 || since.good < estimateCalls && since.bad < estimateThrottles {
 		return
 	}
 	// A span with idle time, or a quota that rose within it, understates the quota.
@@ -99,24 +110,26 @@ func (p *pacer) estimate(m *signals.Meter, roundTrip time.Duration) {
 		min(p.rate()/2, m.Short.Admitted()),
 	)
 	p.paced += since.good
-	p.restart(quota, m, roundTrip)
+	p.restart(quota, since.good, m, roundTrip)
 
 	p.former = max(min(p.former, m.Long.Offered()), min(quota, m.Long.Succeeded()))
 	switch {
-	case since.share() < clearShare || since.share() > blockedShare:
+	case since.share() > blockedShare:
+	case since.share() < clearShare:
 		p.former, p.squeezed = (p.former+quota)/2, count{p.squeezed.bad / 2, p.squeezed.good / 2}
 	case quota > futilePace*p.former:
 		p.squeezed = count{}
 	default:
 		if p.squeezed.add(since.bad, since.good); p.squeezed.bad >= futileThrottles {
-			*p = pacer{usual: p.squeezed.asUsual()}
+			*p = pacer{usual: usualShare{share: p.squeezed.share(), calls: throttleMemory}}
 		}
 	}
 }
 
-func (p *pacer) restart(quota signals.QPS, m *signals.Meter, roundTrip time.Duration) {
+func (p *pacer) restart(quota signals.QPS, accepted float64, m *signals.Meter, roundTrip time.Duration) {
 	p.quota, p.anchor, p.throttles, p.sent = max(quota, leastQuota), m.LastThrottled, 0, 0
 	cycle := clamp(cycleFactor*math.Sqrt(p.paced), shortestPacerCycle, longestPacerCycle)
+	cycle = max(cycle, min(spacingShare*accepted, longestPacerCycle))
 	p.fold = max(cycle/foldsPerCycle, foldRoundTrips*p.quota.Over(roundTrip))
 	p.cycle = max(cycle, leastFolds*p.fold)
 }

@@ -1,6 +1,10 @@
 package controller
 
-import "math"
+import (
+	"math"
+
+	"github.com/flyball-go/flyball/signals"
+)
 
 const (
 	// leastAllowance is one call in flight a fiftieth of the time, which lets
@@ -10,8 +14,11 @@ const (
 	// A limiter aims to queue up to about sharedQueue calls, fewer as its allowance
 	// nears sharedKnee. The smaller its share, the more delay it accepts, which
 	// pulls limiters on one backend towards equal shares.
-	sharedQueue = 3
-	sharedKnee  = 2.5
+	sharedQueue = 3.2
+	sharedKnee  = 1.5
+	// Below crowdKnee that delay would make calls late, so it rises by only crowdSlope for each e-fold.
+	crowdKnee  = 3
+	crowdSlope = 0.15
 	// Alone it queues soloQueue calls, plus a delay of driftMargin that absorbs
 	// drift in the baseline, unless queueing slows the backend down.
 	soloQueue   = 1.2
@@ -43,10 +50,15 @@ const (
 	accustomUp   = 48
 	accustomDown = 256
 	// A limiter that refuses under lightShedding of its calls is not in a crowd's standoff.
-	lightShedding = 0.12
+	lightShedding = 0.15
 	// An allowance is squeezed when it has fallen by squeezeFactor and squeezeCalls more.
 	squeezeFactor = 1.35
 	squeezeCalls  = 2
+	// It is starved when throughput is down to starvedShare of its best in servedMemory round trips.
+	starvedShare = 0.3
+	// That is not judged below starvedCalls in flight, where a crowd's shares swing as much.
+	starvedCalls = 0.9
+	servedMemory = 1024
 
 	// After calmRoundTrips with no refusal and no queue the backend counts as
 	// healthy. The allowance stays until forgetRoundTrips, in case the overload returns.
@@ -59,19 +71,20 @@ const (
 type regulator struct {
 	allowance  float64
 	accustomed float64
-	shedding   float64 // the usual share of calls refused
-	flatFor    float64 // round trips
-	calmFor    float64 // round trips
+	shedding   float64     // the usual share of calls refused
+	served     signals.QPS // the best lately
+	flatFor    float64     // round trips
+	calmFor    float64     // round trips
 }
 
 func (r *regulator) calm() bool { return r.calmFor > calmRoundTrips }
 
 func (r *regulator) squeezed() bool {
-	return r.allowance*squeezeFactor+squeezeCalls*r.allowance/r.accustomed < r.accustomed
+	return r.allowance*(squeezeFactor+squeezeCalls/r.accustomed) < r.accustomed
 }
 
 func (c *Controller) startLimiting(allowance float64) {
-	c.regulator = regulator{allowance: allowance, accustomed: allowance, shedding: 0.5}
+	c.regulator = regulator{allowance: allowance, accustomed: allowance, shedding: c.regulator.shedding}
 	c.enter(limiting)
 	c.scheduleBeat()
 	if !c.nudge.alone {
@@ -81,7 +94,8 @@ func (c *Controller) startLimiting(allowance float64) {
 
 // delayTarget is the queueing delay to aim for at an allowance.
 func (c *Controller) delayTarget(allowance float64) float64 {
-	target := c.gains.Tolerance + sharedQueue/(allowance+sharedKnee)
+	allowance = max(allowance, leastAllowance)
+	target := c.gains.Tolerance + sharedQueue/(max(allowance, crowdKnee)+sharedKnee) + crowdSlope*math.Log(max(crowdKnee/allowance, 1))
 	if c.nudge.alone {
 		target = c.gains.Tolerance + soloQueue/max(allowance, 1) + driftMargin*(1-c.nudge.contention())
 	}
@@ -111,7 +125,7 @@ func (c *Controller) regulate() {
 	switch {
 	case c.alarmedWhileLimiting():
 		c.startProbe(min(usage(c.meter), r.allowance), c.meter.Short.Latency())
-	case r.squeezed() && c.trustsOwnCuts() && delay > target:
+	case delay > target && (r.squeezed() && c.trustsOwnCuts() || c.starved()):
 		c.startProbe(r.allowance, c.meter.Short.Latency())
 	case c.nudgeIsDue(target):
 		c.startNudge()
@@ -138,14 +152,20 @@ func (c *Controller) correct(change, progress float64, flat bool) {
 
 func (c *Controller) accustom(progress float64, onTarget bool) {
 	r := &c.regulator
+	r.served = max(r.served*signals.QPS(math.Exp(-progress/servedMemory)), min(c.meter.Long.Succeeded(), signals.Per(r.accustomed, c.baseline.mean())))
 	if r.allowance > r.accustomed {
 		r.accustomed += (r.allowance - r.accustomed) * min(progress/accustomUp, 1)
-	} else if !c.nudge.alone {
+	} else if !c.trustsOwnCuts() {
 		r.accustomed += (r.allowance - r.accustomed) * min(progress/accustomDown, 1)
 	}
 	if onTarget && !r.squeezed() {
 		r.shedding += (c.meter.Long.RefusedShare() - r.shedding) * min(progress/calmRoundTrips, 1)
 	}
+}
+
+// starved reports a fall in throughput so deep that the baseline must be in doubt, whoever shares the backend.
+func (c *Controller) starved() bool {
+	return c.regulator.served.Over(c.baseline.mean()) > starvedCalls && c.meter.Long.Succeeded() < starvedShare*c.regulator.served
 }
 
 // regulatorBinds is false while some other limit is tighter.

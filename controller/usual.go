@@ -5,8 +5,6 @@ import "math"
 const (
 	// leastUsual keeps a few errors in a row from being infinitely surprising.
 	leastUsual = 0.02
-	// usualMemory is the number of calls that the usual share is averaged over.
-	usualMemory = 500
 	// The share is unusual at a log-likelihood ratio of unusualSurprise, which chance
 	// reaches about once in twenty thousand tries.
 	unusualSurprise = 10
@@ -30,12 +28,12 @@ func (u *usualShare) observe(bad, good, rise float64) {
 func (u *usualShare) unusual() bool { return u.surprise >= unusualSurprise }
 
 // follow lets a share that was adopted drift with the calls.
-func (u *usualShare) follow(bad, good float64) {
+func (u *usualShare) follow(bad, good, memory float64) {
 	const negligible, most = 0.001, 0.98
 	if u.share == 0 || bad+good == 0 {
 		return
 	}
-	u.calls = min(u.calls+bad+good, usualMemory)
+	u.calls = min(u.calls+bad+good, memory)
 	u.share = min(u.share+(bad-u.share*(bad+good))/max(u.calls, bad+good), most)
 	if u.share < negligible {
 		u.share = 0

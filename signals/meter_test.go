@@ -35,9 +35,10 @@ func (s *story) end(call signals.Call, outcome signals.Outcome) {
 	s.Record(s.now, call, outcome)
 }
 
-func (s *story) calls(count int, latency time.Duration, outcome signals.Outcome) {
+// calls makes calls of 10 ms, one after another.
+func (s *story) calls(count int, outcome signals.Outcome) {
 	for range count {
-		s.call(latency, outcome)
+		s.call(10*ms, outcome)
 	}
 }
 
@@ -61,10 +62,10 @@ func TestTheFirstSampleIsReadExactly(t *testing.T) {
 
 func TestOneHalfLifeHalvesThePast(t *testing.T) {
 	s := newStory()
-	s.calls(20_000, 10*ms, signals.Succeeded)
-	s.calls(100, 10*ms, signals.Failed)
+	s.calls(20_000, signals.Succeeded)
+	s.calls(100, signals.Failed)
 	near(t, "short error rate", s.Short.ErrorRate(), 0.5, 0.01)
-	s.calls(700, 10*ms, signals.Failed)
+	s.calls(700, signals.Failed)
 	near(t, "long error rate", s.Long.ErrorRate(), 0.5, 0.01)
 }
 
@@ -86,7 +87,7 @@ func TestTheThreeRatesAreToldApart(t *testing.T) {
 
 func TestAnIdleSpell(t *testing.T) {
 	s := newStory()
-	s.calls(1000, 10*ms, signals.Succeeded)
+	s.calls(1000, signals.Succeeded)
 	for range 1000 {
 		s.now += 24 * time.Hour
 		s.Roll(s.now)
@@ -114,7 +115,7 @@ func TestFastFailuresDoNotLowerLatency(t *testing.T) {
 func TestOneHugeLatencyHardlyMovesTheLevel(t *testing.T) {
 	s := newStory()
 	s.Follow(signals.Plan{Calls: 100})
-	s.calls(99, 10*ms, signals.Succeeded)
+	s.calls(99, signals.Succeeded)
 	s.call(10*time.Second, signals.Succeeded)
 	reading := s.Cohort.Read(s.now)
 	near(t, "mean", reading.Latency().Mean, 110*ms, 0.01)

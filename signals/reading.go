@@ -64,6 +64,9 @@ func (r *Reading) Successes() float64 { return r.tally[succeeded] }
 // Failures counts the calls that failed.
 func (r *Reading) Failures() float64 { return r.tally[failed] }
 
+// Timeouts counts the calls that were given up late.
+func (r *Reading) Timeouts() float64 { return r.tally[timedOut] }
+
 // TimeoutShare is the timeouts' share of timeouts and successes.
 func (r *Reading) TimeoutShare() float64 {
 	return ratio(r.tally[timedOut], r.tally[timedOut]+r.tally[succeeded])

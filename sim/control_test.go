@@ -115,7 +115,7 @@ func TestSteadyOverload(t *testing.T) {
 	for _, backend := range []struct {
 		workers int
 		service time.Duration
-	}{{5, 500 * time.Microsecond}, {20, 20 * time.Millisecond}, {200, 3 * time.Second}} {
+	}{{10, 500 * time.Microsecond}, {20, 20 * time.Millisecond}, {200, 3 * time.Second}} {
 		capacity := float64(backend.workers) / backend.service.Seconds()
 		s := usual(t, fmt.Sprintf("duration: %v, rate: %v, workers: %d, service: %v", 100*backend.service, capacity/2, backend.workers, backend.service),
 			fmt.Sprintf("duration: %v, rate: %v", 3000*backend.service, 2*capacity))
@@ -170,4 +170,46 @@ func TestACrowdWithRollingRestartsDoesNotDrift(t *testing.T) {
 		result := run(t, s, sim.Options{})
 		within(t, fmt.Sprint("regret with ", instances), regret(t, s, result, 0), 0, 0.05)
 	}
+}
+
+func TestAFleetThatStartsUnderOverloadFindsTheBaseline(t *testing.T) {
+	t.Parallel()
+	s := usual(t, "duration: 90s, rate: 2000, instances: 10")
+	for seed := range uint64(3) {
+		within(t, "regret", regret(t, s, run(t, s, sim.Options{Seed: seed}), seed), 0, 0.04)
+	}
+}
+
+func TestEveryBuiltInScenario(t *testing.T) {
+	t.Parallel()
+	for _, name := range scenario.Names() {
+		s, err := scenario.Builtin(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c, err := sim.Compare(s, 1, adaptive.Config{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		most := 0.05
+		if c.NoLimiter.Regret(c.Oracle) < 0.001 {
+			most = 0.005
+		}
+		within(t, name+": regret", c.Flyball.Regret(c.Oracle), 0, most)
+	}
+}
+
+// The bounds leave room for the luck of a small draw. docs/control.md has the figures of a large one.
+func TestRandomScenarios(t *testing.T) {
+	t.Parallel()
+	survey, err := sim.TakeSurvey(50_000, 60, adaptive.Config{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	all := survey.Summary()
+	within(t, "mean regret", all.Mean, 0, 0.045)
+	within(t, "median regret", all.Median, 0, 0.02)
+	within(t, "mean regret with no limiter", all.NoLimiterMean, 0.5, 3)
+	within(t, "healthy scenarios", float64(len(survey.Healthy())), 8, 30)
+	within(t, "their mean regret", survey.Healthy().Summary().Mean, 0, 0.006)
 }

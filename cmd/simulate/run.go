@@ -105,7 +105,7 @@ func findScenario(name string) (*scenario.Scenario, error) {
 	if number, ok := strings.CutPrefix(name, "random:"); ok {
 		seed, err := strconv.ParseUint(number, 10, 64)
 		if err != nil {
-			return nil, fmt.Errorf("%q: a whole number must follow random:", name)
+			return nil, fmt.Errorf("%q must be random:N, where N is a whole number", name)
 		}
 		return scenario.Random(seed), nil
 	}
