@@ -41,6 +41,19 @@ func (l *Limiter) postChange() {
 	})
 }
 
+// announceOr delivers the changes for a caller who holds a ticket, and calls
+// release if a callback panics, since that caller will never see it.
+func (l *Limiter) announceOr(release func()) {
+	returned := false
+	defer func() {
+		if !returned {
+			release()
+		}
+	}()
+	l.changes.Deliver()
+	returned = true
+}
+
 func (c *Change) log(logger *slog.Logger) {
 	logger.LogAttrs(context.Background(), c.level(), "limiter changed state",
 		slog.String("limiter", c.Name),

@@ -54,7 +54,8 @@ const (
 	Enforce Mode = iota
 	// Shadow counts what it would refuse, and neither refuses nor delays.
 	Shadow
-	// Off admits every call and learns nothing from it.
+	// Off admits every call and learns nothing from it. Those calls do not count
+	// towards [Config.MaxInFlight] after a switch to another mode.
 	Off
 )
 

@@ -19,6 +19,7 @@ import (
 type Engine struct {
 	mode        Mode
 	maxInFlight int
+	hasMaxRate  bool
 
 	meter   *signals.Meter
 	law     *controller.Controller
@@ -77,8 +78,12 @@ func (e *Engine) Reconfigure(now time.Duration, config Config) error {
 	if err := e.law.Configure(config.law()); err != nil {
 		return fmt.Errorf("adaptive: %w", err)
 	}
-	e.mode, e.maxInFlight = config.Mode, config.MaxInFlight
 	e.now = max(e.now, now)
+	if config.Mode == Off && !e.breaker.Forced() { // it would never hear of a recovery
+		e.breaker.Force(e.now, breaker.ForceClosed)
+		e.breaker.Force(e.now, breaker.Automatic)
+	}
+	e.mode, e.maxInFlight, e.hasMaxRate = config.Mode, config.MaxInFlight, config.MaxRate > 0
 	e.tick()
 	return nil
 }
@@ -104,7 +109,7 @@ func (e *Engine) Arrive(now time.Duration) Admission {
 	if !allowed {
 		return e.refuse(BreakerOpen)
 	}
-	if e.breaker.State() != breaker.Closed {
+	if e.breaker.State() != breaker.Closed || e.wantsCanary() && e.belowHardMaximum() {
 		return e.arriveAsTrial(pass)
 	}
 	mustWait := e.slots.count[waiting] > 0 || !e.hasRoom()
@@ -121,24 +126,26 @@ func (e *Engine) Arrive(now time.Duration) Admission {
 }
 
 func (e *Engine) takeToken(mustWait bool) bool {
-	if mustWait {
-		return e.tokens.Tokens(e.now) >= 1+e.limits.Reserve && e.tokens.Take(e.now, 1)
-	}
-	return e.tokens.Take(e.now, 1) || e.limits.Overdraft
+	spare := !mustWait || e.tokens.Tokens(e.now) >= 1+e.limits.Reserve
+	return spare && e.tokens.Take(e.now, 1) || e.limits.Overdraft
 }
 
-// arriveAsTrial passes over the bucket and the adaptive cap: after an outage
-// both are stale, and hung calls may hold every slot.
+// arriveAsTrial heeds only the user's own bounds: the adaptive limits are stale,
+// and hung calls may hold every slot.
 func (e *Engine) arriveAsTrial(pass breaker.Pass) Admission {
-	if !e.belowHardMaximum() {
-		e.breaker.Report(e.now, pass, breaker.Inconclusive)
-		return e.refuse(BackendFull)
+	reason := BackendFull
+	if e.belowHardMaximum() {
+		if !e.hasMaxRate || e.tokens.Take(e.now, 1) {
+			return e.admit(pass)
+		}
+		reason = RateExceeded
 	}
-	return e.admit(pass)
+	e.breaker.Report(e.now, pass, breaker.Inconclusive)
+	return e.refuse(reason)
 }
 
 func (e *Engine) hasRoom() bool {
-	return e.slots.count[running] < e.limits.InFlight && e.belowHardMaximum()
+	return e.slots.count[running] < max(e.limits.InFlight, e.limits.Surge) && e.belowHardMaximum()
 }
 
 func (e *Engine) belowHardMaximum() bool {
@@ -154,8 +161,9 @@ func (e *Engine) admit(pass breaker.Pass) Admission {
 
 func (e *Engine) start(ticket Ticket) {
 	if e.meter.InFlight() == 0 {
-		e.answers.awaitedSince = e.now
+		e.answers.await(e.now)
 	}
+	e.answers.admit(e.now)
 	e.slots.at(ticket).call = e.meter.Admit(e.now)
 	e.counts.Admitted++
 }

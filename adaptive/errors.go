@@ -70,7 +70,7 @@ func classify(callErr error) signals.Outcome {
 	switch {
 	case callErr == nil:
 		return signals.Succeeded
-	case errors.Is(callErr, ErrInconclusive):
+	case errors.Is(callErr, ErrInconclusive), errors.Is(callErr, ErrRejected): // an inner limiter kept it from the backend
 		return signals.Withdrawn
 	case errors.Is(callErr, ErrThrottled):
 		return signals.Throttled

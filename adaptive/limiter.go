@@ -76,7 +76,9 @@ func (l *Limiter) Acquire(ctx context.Context) (Permit, error) {
 	case Admitted:
 	}
 	permit := l.permit(admission.Ticket)
-	l.unlock()
+	if l.unlockQuietly() {
+		l.announceOr(func() { permit.Done(ErrInconclusive) })
+	}
 	return permit, nil
 }
 
@@ -86,7 +88,9 @@ func (l *Limiter) waitAndUnlock(ctx context.Context, admission Admission) (Permi
 	permit := l.permit(admission.Ticket)
 	timer := time.NewTimer(admission.MaxWait)
 	defer timer.Stop()
-	l.unlock()
+	if l.unlockQuietly() {
+		l.announceOr(func() { l.abandon(admission.Ticket) })
+	}
 
 	select {
 	case <-woken:
@@ -120,9 +124,26 @@ func (l *Limiter) rejectAndUnlock(reason Reason) error {
 	return &Rejection{Reason: reason, RetryAfter: retryAfter}
 }
 
-// unlock ends every use of the engine: it wakes the waiters that now fit, and
-// announces any change of state once the lock is free.
+// abandon ends a call that was waiting, or was admitted meanwhile, for a caller who cannot.
+func (l *Limiter) abandon(ticket Ticket) {
+	now := l.now()
+	l.mu.Lock()
+	defer l.unlockQuietly()
+	delete(l.waiters, ticket)
+	if !l.engine.Withdraw(now, ticket) {
+		l.engine.Finish(now, ticket, signals.Withdrawn)
+	}
+}
+
+// unlock ends every use of the engine, and announces any change of state once the lock is free.
 func (l *Limiter) unlock() {
+	if l.unlockQuietly() {
+		l.changes.Deliver()
+	}
+}
+
+// unlockQuietly wakes the waiters that now fit, and reports whether there is a change to announce.
+func (l *Limiter) unlockQuietly() bool {
 	for len(l.waiters) > 0 && !l.closed {
 		ticket, ok := l.engine.Promote()
 		if !ok {
@@ -136,9 +157,7 @@ func (l *Limiter) unlock() {
 		l.postChange()
 	}
 	l.mu.Unlock()
-	if changed {
-		l.changes.Deliver()
-	}
+	return changed
 }
 
 func (l *Limiter) finish(ticket Ticket, outcome signals.Outcome) {

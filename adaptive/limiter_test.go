@@ -91,6 +91,7 @@ func TestHowErrorsAreJudged(t *testing.T) {
 		{errBackend, ms, func(c adaptive.Counts) uint64 { return c.Failed }},
 		{wrapped(adaptive.ErrThrottled), ms, func(c adaptive.Counts) uint64 { return c.Throttled }},
 		{wrapped(adaptive.ErrInconclusive), 90 * ms, func(c adaptive.Counts) uint64 { return c.Inconclusive }},
+		{&adaptive.Rejection{}, 90 * ms, func(c adaptive.Counts) uint64 { return c.Inconclusive }},
 		{context.Canceled, 5 * ms, func(c adaptive.Counts) uint64 { return c.Inconclusive }},
 		{wrapped(context.DeadlineExceeded), 5 * ms, func(c adaptive.Counts) uint64 { return c.Inconclusive }},
 		{context.Canceled, 90 * ms, func(c adaptive.Counts) uint64 { return c.TimedOut }},
@@ -175,6 +176,45 @@ func TestMaxRateHoldsAndItsRetryDelayIsEnough(t *testing.T) {
 		}
 		time.Sleep(expectRejection(t, err, adaptive.RateExceeded))
 		acquire(t, l)
+	})
+}
+
+func TestMaxRateHoldsForProbesToo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newLimiter(t, adaptive.Config{MaxRate: 1})
+		load{rate: 500, span: time.Minute, call: takes(ms, errBackend)}.on(l)
+		if stats := l.Stats(); stats.Total.Admitted > 61 || stats.Breaker != breaker.Open {
+			t.Errorf("%+v", stats)
+		}
+	})
+}
+
+func TestAPanickingCallbackLeaksNoPermit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, panics := newLimiter(t, adaptive.Config{OnChange: func(adaptive.Change) { panic("bug") }}), 0
+		try := func(work func()) {
+			defer func() {
+				if recover() != nil {
+					panics++
+				}
+			}()
+			work()
+		}
+		var held []adaptive.Permit
+		for i := range 2000 {
+			try(func() {
+				if permit, err := l.Acquire(t.Context()); err == nil {
+					held = append(held, permit)
+				}
+			})
+			time.Sleep(ms)
+			for ; len(held) > 0 && (i < 500 || i == 1999); held = held[1:] { // in between, the backend hangs
+				try(func() { held[0].Done(nil) })
+			}
+		}
+		if stats := l.Stats(); panics < 2 || stats.InFlight+stats.Overdue+stats.Waiting != 0 {
+			t.Errorf("after %d panics: %+v", panics, stats)
+		}
 	})
 }
 

@@ -9,7 +9,7 @@ import (
 func (e *Engine) lineIsFull() bool {
 	if e.mode == Shadow {
 		// Nothing waits in shadow mode. One wait frees about a capful of slots.
-		return e.slots.count[running] >= 2*e.limits.InFlight || !e.belowHardMaximum()
+		return e.slots.count[running] >= 2*max(e.limits.InFlight, e.limits.Surge) || !e.belowHardMaximum()
 	}
 	if e.limits.Baseline == 0 && e.roundTrip() > blindWait {
 		return true

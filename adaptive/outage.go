@@ -1,6 +1,7 @@
 package adaptive
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/flyball-go/flyball/breaker"
@@ -8,21 +9,30 @@ import (
 )
 
 const (
-	// patienceRoundTrips is how long nothing may succeed, while calls fail,
-	// before the breaker opens: a working backend would have answered by then.
+	// Calls must fail, with no success, for patienceRoundTrips before the breaker
+	// opens. Those are loaded round trips, up to mostLoaded times the baseline.
 	patienceRoundTrips = 2
-	// Those round trips are the loaded ones, up to mostLoaded times the baseline.
-	mostLoaded = 4
-	// blindPatience stands in for it until a call has succeeded.
-	blindPatience = 10 * time.Millisecond
+	mostLoaded         = 4
+	// It also waits patienceGaps of the usual gaps between successes, which chance
+	// outlasts once in a million times: one busy route may be all that fails.
+	patienceGaps = 14
+	gapMemory    = 16
+	// blindPatience serves until a call has succeeded.
+	blindPatience = 20 * time.Millisecond
+	// A timeout is a failure to the breaker after lateRoundTrips or, with none known, blindPatience.
+	lateRoundTrips = 3
 
-	// A backend has stalled when at least stallCalls calls have brought no answer
-	// for stallRoundTrips and for shortestStall, which no pause should last.
-	stallCalls      = 4
-	stallRoundTrips = 16
-	shortestStall   = time.Second
-	// shortestFullStall takes its place when the cap is reached.
-	shortestFullStall = 50 * time.Millisecond
+	// A silence is suspect after stallRoundTrips and shortestStall, or blindStall when
+	// no call has succeeded, and once it outlasts the slowest recent success. The calls
+	// out may be long polls, so room is made for canaries. If those stay unanswered for
+	// canaryShare as long, the backend has stalled.
+	stallRoundTrips = 12
+	shortestStall   = 100 * time.Millisecond
+	blindStall      = time.Second
+	canaries        = 6
+	canaryShare     = 0.5
+	// The slowest success fades by one part in slowestMemory with each other.
+	slowestMemory = 64
 
 	// A call is overdue after overdueRoundTrips and shortestOverdue, or after
 	// blindOverdue when no call has succeeded. It may be hung or forgotten.
@@ -35,58 +45,81 @@ const (
 
 // answers is what the engine remembers of calls that the backend answered.
 type answers struct {
-	anySucceeded bool
+	lastSuccess time.Duration // zero if none
+	usualGap    time.Duration // between successes
+	slowest     time.Duration // of recent successes
+
 	// awaitedSince is the last answer or, if later, the end of the last idle spell.
 	awaitedSince time.Duration
-	// The success that was admitted last shows the present latency; a straggler does not.
-	freshStart, freshLatency time.Duration
+	suspect      bool
+	canaries     int // admitted since the silence became suspect
+	lastCanary   time.Duration
+}
+
+func (a *answers) succeeded() bool { return a.lastSuccess != 0 }
+
+func (a *answers) await(now time.Duration) { a.awaitedSince, a.suspect, a.canaries = now, false, 0 }
+
+func (a *answers) admit(now time.Duration) {
+	if a.suspect && a.canaries < canaries {
+		a.canaries, a.lastCanary = a.canaries+1, now
+	}
+}
+
+func (a *answers) succeed(now, latency time.Duration) {
+	// An idle spell or an outage is not the usual gap, so one gap can only move it so far.
+	if gap := now - a.lastSuccess; a.usualGap > 0 {
+		a.usualGap += (min(gap, patienceGaps*a.usualGap+latency) - a.usualGap) / gapMemory
+	} else if a.succeeded() {
+		a.usualGap = min(gap, time.Second)
+	}
+	a.lastSuccess, a.slowest = max(now, 1), max(latency, a.slowest-a.slowest/slowestMemory)
+	a.await(now)
 }
 
 // judge decides what an ended call shows, to the law and to the breaker.
 func (e *Engine) judge(ticket Ticket, outcome signals.Outcome) (signals.Outcome, breaker.Result) {
 	start := e.slots.at(ticket).call.Start
-	// Until one succeeds, an older call that is still running may yet do so.
-	conclusive := e.answers.anySucceeded || e.slots.stageOf(ticket) == overdue || ticket == e.slots.oldest(running)
-	switch outcome {
+	switch age := e.now - start; outcome {
 	case signals.Succeeded:
-		return outcome, e.judgeSuccess(start)
+		e.answers.succeed(e.now, age)
+		if since, failing := e.breaker.FailingSince(); !failing || start >= since-e.limits.Baseline/2 {
+			return outcome, breaker.Success // not a straggler from before the trouble
+		}
 	case signals.TimedOut:
 		// Any caller can give up early, and that is no fault of the backend's.
-		if !conclusive || e.now-start <= e.limits.Baseline {
+		if age <= e.limits.Baseline || !e.conclusive(ticket) {
 			return signals.Withdrawn, breaker.Inconclusive
 		}
-		return outcome, breaker.Failure
-	case signals.Failed, signals.Throttled:
-		e.answers.awaitedSince = e.now
-		if conclusive && outcome == signals.Failed {
+		if age > cmp.Or(lateRoundTrips*e.limits.Baseline, blindPatience) {
 			return outcome, breaker.Failure
 		}
+	case signals.Failed:
+		if e.answers.await(e.now); e.conclusive(ticket) {
+			return outcome, breaker.Failure
+		}
+	case signals.Throttled:
+		e.answers.await(e.now)
 	case signals.Withdrawn:
 	}
 	return outcome, breaker.Inconclusive
 }
 
-func (e *Engine) judgeSuccess(start time.Duration) breaker.Result {
-	e.answers.anySucceeded, e.answers.awaitedSince = true, e.now
-	if start >= e.answers.freshStart {
-		e.answers.freshStart, e.answers.freshLatency = start, e.now-start
-	}
-	if since, failing := e.breaker.FailingSince(); failing && start < since-e.limits.Baseline/2 {
-		return breaker.Inconclusive // a straggler from before the trouble began
-	}
-	return breaker.Success
+// conclusive is false while nothing has succeeded, but a good share of the calls
+// so far, older than this one, are running and may yet.
+func (e *Engine) conclusive(ticket Ticket) bool {
+	const fewRunning = 32 // one in so many admitted
+	return e.answers.succeeded() || e.slots.stageOf(ticket) == overdue || ticket == e.slots.oldest(running) ||
+		uint64(e.slots.count[running])*fewRunning < e.counts.Admitted
 }
 
 // watchUnfinished takes the age of running calls as evidence.
 func (e *Engine) watchUnfinished() {
-	roundTrip := max(e.limits.Baseline, e.answers.freshLatency)
-	if e.stalled(roundTrip) {
-		e.breaker.Stall(e.now)
-	}
-	overdueAfter := max(overdueRoundTrips*roundTrip, shortestOverdue)
+	e.watchSilence()
+	overdueAfter := max(overdueRoundTrips*e.limits.Baseline, 2*e.answers.slowest, shortestOverdue)
 	if e.breaker.State() == breaker.Open {
 		overdueAfter = 0 // so that hung calls hold no slot when traffic returns
-	} else if !e.answers.anySucceeded {
+	} else if !e.answers.succeeded() {
 		overdueAfter = blindOverdue
 	}
 	for e.slots.count[running] > 0 && e.oldestAge() >= overdueAfter {
@@ -99,21 +132,24 @@ func (e *Engine) watchUnfinished() {
 	}
 }
 
-// stalled reports whether the backend has stopped answering. With the adaptive
-// cap reached, calls are refused anyway, so there is less reason to wait.
-func (e *Engine) stalled(roundTrip time.Duration) bool {
-	out, silence := e.slots.count[running], e.now-e.answers.awaitedSince
-	full := out > 0 && out >= e.limits.InFlight && e.belowHardMaximum()
-	switch {
-	case silence < stallRoundTrips*roundTrip:
-		return false
-	case !e.answers.anySucceeded:
-		return full && silence >= shortestStall
-	case full:
-		return silence >= shortestFullStall
+func (e *Engine) watchSilence() {
+	a := &e.answers
+	suspectAfter := max(stallRoundTrips*e.limits.Baseline, 2*a.slowest, shortestStall)
+	if !a.succeeded() {
+		suspectAfter = blindStall
 	}
-	return out >= stallCalls && silence >= shortestStall
+	switch {
+	case e.slots.count[running] == 0 || e.breaker.State() != breaker.Closed:
+	case !a.suspect:
+		a.suspect = e.now-a.awaitedSince >= suspectAfter && (a.succeeded() || e.slots.count[running] >= e.limits.InFlight)
+	case a.canaries == canaries && float64(e.now-a.lastCanary) >= canaryShare*float64(suspectAfter):
+		e.breaker.Stall(e.now)
+		a.await(e.now)
+	}
 }
+
+// wantsCanary reports whether the next call should pass over the bucket and the adaptive cap.
+func (e *Engine) wantsCanary() bool { return e.answers.suspect && e.answers.canaries < canaries }
 
 func (e *Engine) oldestAge() time.Duration {
 	return e.now - e.slots.at(e.slots.oldest(running)).call.Start
@@ -128,8 +164,9 @@ func (e *Engine) roundTrip() time.Duration {
 }
 
 func (e *Engine) patience() time.Duration {
-	if !e.answers.anySucceeded {
+	if !e.answers.succeeded() {
 		return blindPatience
 	}
-	return patienceRoundTrips * max(e.limits.Baseline, min(e.meter.Long.Latency().Mean, mostLoaded*e.limits.Baseline))
+	roundTrip := max(e.limits.Baseline, min(e.meter.Long.Latency().Mean, mostLoaded*e.limits.Baseline))
+	return max(patienceRoundTrips*roundTrip, patienceGaps*e.answers.usualGap)
 }

@@ -67,7 +67,8 @@ func (m *Machine) Forced() bool { return m.forced }
 
 // Allow reports whether a call may go ahead. Its result goes to [Machine.Report].
 func (m *Machine) Allow(now time.Duration) (Pass, bool) {
-	return m.era, m.state == Closed || m.allowTrial(now)
+	allowed := m.state == Closed || m.allowTrial(now)
+	return m.era, allowed
 }
 
 // allowTrial spaces probes by time alone, so a probe that never reports cannot
@@ -75,6 +76,10 @@ func (m *Machine) Allow(now time.Duration) (Pass, bool) {
 func (m *Machine) allowTrial(now time.Duration) bool {
 	if m.forced {
 		return false
+	}
+	if m.state == HalfOpen && m.trials == 0 && m.run == 0 && now-m.lastProbe > m.config.MaxProbeInterval {
+		m.enter(Closed) // the last word was a success, long ago
+		return true
 	}
 	m.demand++
 	returning := m.state == HalfOpen && m.trials < 2<<m.successes
@@ -96,7 +101,7 @@ func (m *Machine) RetryAfter(now time.Duration) time.Duration {
 	}
 	// Probing every age/sqrt(demand) wastes as many calls on the dead backend as
 	// a late return would lose, which makes the sum of the two least.
-	interval := time.Duration(float64(now-m.openedAt) * math.Sqrt(2/float64(max(m.demand, 1))))
+	interval := time.Duration(float64(now-m.openedAt) * min(math.Sqrt(2/float64(max(m.demand, 1))), 0.5))
 	interval = max(min(interval, m.config.MaxProbeInterval), m.config.Patience/2, 1)
 	return max(m.lastProbe+interval-now, 0)
 }
@@ -131,7 +136,9 @@ func (m *Machine) succeed() {
 		return
 	}
 	m.successes++
-	if m.state == Open {
+	if m.stalled { // the calls were slow, and none failed
+		m.enter(Closed)
+	} else if m.state == Open {
 		m.enter(HalfOpen)
 	} else if m.successes >= successesToClose {
 		m.enter(Closed)
@@ -154,8 +161,8 @@ func (m *Machine) fail(now time.Duration) {
 	}
 }
 
-// Stall opens the breaker because calls have stopped ending. A success of one
-// of those calls then counts as that of a probe.
+// Stall opens the breaker because calls have stopped ending. Any success then
+// closes it, also that of one of those calls.
 func (m *Machine) Stall(now time.Duration) {
 	if m.state != Open && !m.forced {
 		m.trip(now)

@@ -1,6 +1,10 @@
 package controller
 
 const (
+	// sparseCalls is the calls that would be in flight, with no limit, below which none is shed for latency.
+	sparseCalls = 0.15
+	// alarmSigmas is the allowance for noise. A false alarm costs a probe, and a late one a longer queue.
+	alarmSigmas = 2
 	// pinchedAlarm is the least delay that raises the alarm once calls fill pinchedShare
 	// of the headroom: by then, finding out costs little more than not.
 	pinchedShare = 0.7
@@ -10,14 +14,15 @@ const (
 	// Under a usage of youngUsage there is too little to go on.
 	youngRoundTrips = 32
 	youngSamples    = 128
-	youngAlarm      = 0.35
+	youngAlarm      = 0.5
 	youngUsage      = 3
 	// While limiting, the alarm is at least targetsToAlarm times the target plus
 	// alarmMargin, which is clear of anything that other limiters keep up.
 	targetsToAlarm = 2
 	alarmMargin    = 0.3
 	// A limiter accustomed to less than crowdedAllowance is one of a crowd, where
-	// delay swings widely. It heeds the alarm only once it has fallen by crowdedFall.
+	// delay swings widely. Its alarm is at crowdedAlarm until it has fallen by crowdedFall.
+	crowdedAlarm     = 8
 	crowdedAllowance = 1.5
 	crowdedFall      = 8
 )
@@ -29,25 +34,35 @@ func (c *Controller) young() bool {
 
 // watch starts a probe when the latency of a healthy backend shows a queue.
 func (c *Controller) watch() {
-	if !c.baseline.known() {
+	if !c.baseline.known() || c.sparse() || c.mayBeAHiccup() {
 		return
 	}
 	threshold := c.gains.Alarm
 	if usage(c.meter) > pinchedShare*c.headroom.allowance() {
 		threshold = min(threshold, max(c.delayTarget(usage(c.meter)), pinchedAlarm))
 	}
-	if c.young() {
-		threshold = min(threshold, youngAlarm)
-	}
-	if c.alarmed(threshold) {
+	if c.alarmed(threshold) || c.young() && c.alarmed(youngAlarm) {
 		c.startProbe(usage(c.meter), c.meter.Short.Latency())
 	}
+}
+
+// sparse reports traffic too light to be the cause of anything, even in a crowd.
+func (c *Controller) sparse() bool {
+	recent := c.meter.Short.Latency()
+	return recent.Samples >= 1 && max(c.meter.Long.Offered(), c.meter.Short.Offered()).Over(recent.Mean) < sparseCalls
+}
+
+// mayBeAHiccup reports a delay that scheduling alone could cause, and that has
+// not yet outlasted the line's grace.
+func (c *Controller) mayBeAHiccup() bool {
+	return c.meter.Short.Latency().Level.Typical()-c.baseline.typical < c.grace()/2 && c.meter.Short.RefusedShare() < usedRefusals &&
+		c.baseline.mean() < c.grace()/4
 }
 
 func (c *Controller) alarmedWhileLimiting() bool {
 	r := &c.regulator
 	if !c.nudge.alone && r.accustomed < crowdedAllowance && r.allowance*crowdedFall > r.accustomed {
-		return false
+		return c.alarmed(crowdedAlarm)
 	}
 	return c.alarmed(max(c.gains.Alarm, targetsToAlarm*c.delayTarget(r.accustomed)+alarmMargin))
 }
@@ -60,5 +75,5 @@ func (c *Controller) alarmed(threshold float64) bool {
 	if ebbing || short.ErrorRate() > (1+c.ceiling.usual.share)/2 || b.delay(short.Latency().Level) <= threshold {
 		return false
 	}
-	return b.sureDelay(short.Latency()) > threshold || b.sureDelay(c.meter.Long.Latency()) > threshold
+	return b.sureDelay(short.Latency(), alarmSigmas) > threshold || b.sureDelay(c.meter.Long.Latency(), alarmSigmas) > threshold
 }

@@ -18,10 +18,10 @@ const (
 	stragglerShare = 0.03
 	stragglerAge   = 4
 
-	// Cohorts come without end, so one must lie lowerSigmas below the baseline to
-	// replace it. One within mergeSigmas above it is the same level measured again.
-	lowerSigmas = 4
-	mergeSigmas = 2.5
+	// Cohorts come without end, and like calls come together, so one must lie replaceSigmas
+	// below the baseline to replace it. One within mergeSigmas is the same level again.
+	replaceSigmas = 6
+	mergeSigmas   = 2.5
 	// sameLevel is a difference too small to matter, however sure.
 	sameLevel = 0.03
 
@@ -65,12 +65,14 @@ func (b *baseline) delay(level signals.Level) float64 {
 }
 
 // sureDelay is the delay that is left after allowing for noise.
-func (b *baseline) sureDelay(l signals.Latency) float64 {
-	const noiseSigmas = 2
+func (b *baseline) sureDelay(l signals.Latency, noiseSigmas float64) float64 {
 	if l.Samples < 1 {
 		return 0
 	}
-	return b.delay(l.Level - signals.Level(noiseSigmas*b.latency.Spread*math.Sqrt(1/l.Samples+1/b.latency.Samples)))
+	// If l is the more spread, the baseline's few calls may have missed a kind of call altogether.
+	spread, widest := b.latency.Spread, max(b.latency.Spread, l.Spread)
+	standardError := math.Sqrt(spread*spread/l.Samples + widest*widest/b.latency.Samples)
+	return b.delay(l.Level - signals.Level(noiseSigmas*standardError))
 }
 
 // noise is the standard deviation of the delay that one call shows.
@@ -159,9 +161,9 @@ func (c *Controller) learn() {
 	case !b.known():
 		b.replace(l)
 		c.born = c.now
-	case b.sigmas(l) < -lowerSigmas:
+	case b.sigmas(l) < -replaceSigmas:
 		b.replace(l)
-	case c.phase == open && b.sigmas(l) < mergeSigmas:
+	case c.phase == open && (b.sigmas(l) < mergeSigmas || c.sparse()):
 		b.merge(l)
 	}
 	c.followNext()

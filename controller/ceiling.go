@@ -28,6 +28,8 @@ const (
 	mildestTestCut = 0.85
 	// It lasts for as many calls as would have brought testedFailures.
 	testedFailures = 6
+	// With no success at all it lasts barrenCalls: a busy route that always fails can hide a quiet one.
+	barrenCalls = 64
 	// The errors have gone below goneShare of what they were, and fallen below fallenShare.
 	goneShare   = 0.2
 	fallenShare = 0.5
@@ -46,8 +48,9 @@ const (
 	suspectFall = 0.45
 	// One that stands unusedFactor above the usage is dropped.
 	unusedFactor = 4
-	// Retests back off to one in 2^mostRetests beats.
-	mostRetests = 4
+	// A retest waits for retestSuccesses. That and the gap in beats double each time, mostRetests times.
+	retestSuccesses = 100
+	mostRetests     = 4
 )
 
 // The ceiling bounds the allowance where overload shows as errors and not as
@@ -92,7 +95,7 @@ func (c *ceiling) adopt() { *c = ceiling{usual: c.counted.asUsual(), retests: c.
 // retest forgets a high usual rate on a beat. On a shared backend one limiter's
 // cut does not stop the errors, but everyone's together may.
 func (c *ceiling) retest(beat uint64) {
-	if c.usual.share > worthTesting && bits.TrailingZeros64(beat) >= c.retests {
+	if c.usual.share > worthTesting && bits.TrailingZeros64(beat) >= c.retests && c.counted.good >= float64(int(retestSuccesses)<<c.retests) {
 		c.usual, c.retests = usualShare{}, min(c.retests+1, mostRetests)
 	}
 }
@@ -154,7 +157,7 @@ func (c *ceiling) test(settled time.Duration, inFlight float64) {
 
 func (c *ceiling) judgeTest(settled time.Duration, inFlight float64) {
 	switch {
-	case c.counted.calls() < max(testedFailures/c.before, fewestMeasured):
+	case c.counted.calls() < max(testedFailures/c.before, fewestMeasured), c.counted.good == 0 && c.counted.calls() < barrenCalls:
 	case c.excess() < goneShare*c.before:
 		c.usual.share = min(c.usual.share, c.counted.share())
 		c.begin(holding, 0)

@@ -48,8 +48,11 @@ func (c *Config) bound(d Decision) Decision {
 		d.InFlight, d.Reason = needed, Bounded
 	}
 	if c.MaxRate > 0 {
-		d.Overdraft = false
-		d.Capacity = min(d.Capacity, max(c.MaxRate.Over(time.Second), 1))
+		burst := max(c.MaxRate.Over(time.Second), 1)
+		if d.Overdraft { // the user's limit is the only one
+			d.Rate, d.Capacity, d.Overdraft = max(d.Rate, c.MaxRate), burst, false
+		}
+		d.Capacity = min(d.Capacity, burst)
 		if d.Rate > c.MaxRate {
 			d.Rate, d.Reason = c.MaxRate, Bounded
 		}

@@ -79,8 +79,8 @@ func (c *Controller) Update(now time.Duration) Decision {
 	c.baseline.track(c.meter)
 	roundTrip := c.baseline.mean()
 	c.gains = c.config.gainsFor(roundTrip)
-	c.headroom.update(c.meter, roundTrip)
-	c.pacer.update(c.meter, roundTrip)
+	c.headroom.update(c.meter, roundTrip, c.baseline.known())
+	c.pacer.update(now, c.meter, roundTrip)
 	if c.baseline.known() {
 		c.ceiling.update(now, c.meter, roundTrip, c.phase == open)
 	}

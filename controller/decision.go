@@ -13,11 +13,14 @@ type Decision struct {
 	Capacity float64
 	// Reserve is the part of the capacity kept for calls that can start at once.
 	Reserve float64
-	// Overdraft lets a call that can start at once do so without a token. A healthy
-	// backend may finish more calls than the capacity within one step of the clock.
+	// Overdraft lets calls through an empty bucket. A healthy backend is guarded by
+	// the cap alone, since no burst should be refused before it has been tried.
 	Overdraft bool
 	// InFlight caps the calls at the backend.
 	InFlight int
+	// Surge, if larger, is the cap until the next decision. It lets a sudden burst
+	// reach a backend that has never been seen overloaded.
+	Surge int
 	// A call that finds the cap reached may wait for MaxWait, among at most
 	// MaxWaiting others. Under overload the newest goes first.
 	MaxWait     time.Duration

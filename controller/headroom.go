@@ -11,9 +11,9 @@ const (
 	// blindAllowance serves until a call has succeeded: enough for most wide
 	// backends, and a bounded loss if the backend hangs from the start.
 	blindAllowance = 384
-	// firstProven is the share of the calls in flight at the first success that
-	// count as proven. They piled up in under a round trip, so they are few.
-	firstProven = 0.75
+	// firstProven times the calls in flight at the first success count as
+	// proven. They piled up in under a round trip, so they are few.
+	firstProven = 1.25
 	// promptRoundTrips is the latency up to which a success shows that its depth was no burden.
 	promptRoundTrips = 1.25
 	// The allowance is headroomFactor times the proven depth, which lets traffic
@@ -24,6 +24,9 @@ const (
 	restartShare = 0.25
 	// The proven depth doubles in provenDoubling round trips at most: the first calls back are the short ones.
 	provenDoubling = 1.5
+	// A surge is let in for surgeRoundTrips, at allowances under surgeBelow: larger ones have a line to match.
+	surgeRoundTrips = 0.1
+	surgeBelow      = 32
 	// provenHalfLife, in round trips and in calls, outlasts the gaps between bursts.
 	provenHalfLife = 512
 )
@@ -31,18 +34,43 @@ const (
 // The headroom is the allowance while the backend is healthy. It follows the
 // concurrency that the backend has proven it can serve promptly, and not what
 // is merely in flight, which would feed an overload.
-type headroom struct{ proven float64 }
+//
+// Light traffic proves little. So until an overload has been confirmed, a surge
+// is let in blind for a moment, as at start-up.
+type headroom struct {
+	proven float64
 
-func (h *headroom) update(m *signals.Meter, roundTrip time.Duration) {
+	wary       bool // of surges
+	surging    bool // at the last update
+	surgingFor time.Duration
+	surgeOpen  bool
+}
+
+func (h *headroom) update(m *signals.Meter, roundTrip time.Duration, known bool) {
 	if roundTrip == 0 {
 		return
 	}
 	if h.proven == 0 {
 		h.proven = firstProven * float64(m.InFlight()+1)
 	}
-	age := min(over(m.Batch.Elapsed(), roundTrip), m.Batch.Successes())
-	most := (h.proven + headroomCalls) * math.Exp2(min(over(m.Batch.Elapsed(), roundTrip)/provenDoubling, 16))
-	h.proven = max(h.proven*math.Exp2(-age/provenHalfLife), min(float64(m.PromptDepth), most), 1)
+	elapsed, shown := over(m.Batch.Elapsed(), roundTrip), float64(m.PromptDepth)
+	if known && shown <= h.allowance() { // anything deeper was let in blind, and has earned it
+		shown = min(shown, (h.proven+headroomCalls)*math.Exp2(elapsed/provenDoubling))
+	}
+	h.proven = max(h.proven*math.Exp2(-min(elapsed, m.Batch.Successes())/provenHalfLife), shown, 1)
+	h.watchSurge(m, roundTrip)
+}
+
+func (h *headroom) watchSurge(m *signals.Meter, roundTrip time.Duration) {
+	if h.surgingFor += m.Batch.Elapsed(); !h.surging {
+		h.surgingFor = 0
+	}
+	h.surging = float64(m.InFlight()) > h.allowance()
+	moment := scale(roundTrip, surgeRoundTrips)
+	if m.Long.InFlight() < thinAllowance {
+		moment = max(moment, hiccup)
+	}
+	h.surgeOpen = !h.wary && (!h.surging || h.surgingFor < moment) && h.allowance() < surgeBelow
 }
 
 func (h *headroom) allowance() float64 {

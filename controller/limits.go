@@ -51,7 +51,10 @@ func (c *Controller) decide() Decision {
 		TargetUnmet: c.baseline.known() && c.config.LatencyTarget > 0 && c.baseline.mean() > c.config.LatencyTarget,
 		Reason:      reason,
 	}
-	d.MaxWaiting = lineCaps*d.InFlight + lineCalls
+	if c.phase == open && c.headroom.surgeOpen && reason != Failing {
+		d.Surge = blindAllowance
+	}
+	d.MaxWaiting = lineCaps*max(d.InFlight, d.Surge, min(c.meter.InFlight(), blindAllowance)) + lineCalls
 
 	if c.phase == nudging { // the reserve fills the extra slots
 		allowance = min(allowance, c.regulator.allowance)
@@ -61,8 +64,10 @@ func (c *Controller) decide() Decision {
 	d.Reserve = reserveShare * d.Capacity
 	if !reason.Overloaded() {
 		d.Rate = healthyMargin * max(d.Rate, healthyMargin*c.meter.Short.Finished())
-		d.Capacity, d.Reserve, d.Overdraft = float64(d.InFlight+d.MaxWaiting), 0, true
-		d.Grace = min(hiccup, c.config.spareTime(d.Baseline))
+		d.Reserve, d.Overdraft = 0, true
+	}
+	if c.meter.Long.RefusedShare() < usedRefusals {
+		d.Grace = c.grace()
 	}
 	if pace := c.pacer.rate(); pace < d.Rate {
 		d.Rate, d.Reason = pace, Throttled
@@ -107,6 +112,8 @@ func (c *Controller) occupancy(allowance float64) time.Duration {
 	}
 	return max(min(c.meter.Long.Occupancy(), intended), 1)
 }
+
+func (c *Controller) grace() time.Duration { return min(hiccup, c.config.spareTime(c.baseline.mean())) }
 
 // maxWait leaves out of the wait what the backend's own queue will add.
 func (c *Controller) maxWait() time.Duration {

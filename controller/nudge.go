@@ -16,6 +16,8 @@ const (
 	// A nudge comes after nudgeRoundTrips and up to nudgeJitter more, so that limiters seldom overlap.
 	nudgeRoundTrips = 16
 	nudgeJitter     = 80
+	// A leg starts after nudgeSettle round trips, in which even a mild overload fills the new slots.
+	nudgeSettle = 2
 	// Each leg takes enough calls to measure the delay to one part in nudgePrecision.
 	nudgePrecision = 18
 	fewestNudged   = 24
@@ -29,6 +31,8 @@ const (
 	// A nudge is repeated at once while the votes are above this, up to mostTries in all.
 	undecidedVotes = -0.2
 	mostTries      = 4
+	// Few fleets give a limiter more than presumedAllowance for long.
+	presumedAllowance = 16
 	// responseMemory is how many nudges the response is averaged over.
 	responseMemory = 3
 	// Contention is taken to set in between these responses.
@@ -48,11 +52,15 @@ type nudge struct {
 	depth  float64
 	upward float64 // the first leg's response
 
+	large    bool
 	alone    bool
 	votes    float64
 	tries    int
 	response float64
 }
+
+// presumedAlone is true of a limiter that has had a large allowance, with no nudge against it.
+func (n *nudge) presumedAlone() bool { return n.large && n.votes >= 0 }
 
 // contention is from 0, for a backend that a queue does no harm, to 1.
 func (n *nudge) contention() float64 {
@@ -61,6 +69,9 @@ func (n *nudge) contention() float64 {
 
 // scheduleNudge takes its jitter from the low bits of the time, which differ between limiters.
 func (c *Controller) scheduleNudge(stretch float64) {
+	if c.nudge.due != 0 {
+		return
+	}
 	const goldenRatio = 0x9E3779B97F4A7C15
 	jitter := float64(uint64(c.now)*goldenRatio) / math.MaxUint64
 	c.nudge.due = c.now + c.roundTrips(stretch*(nudgeRoundTrips+nudgeJitter*jitter))
@@ -80,7 +91,7 @@ func (c *Controller) startLeg(raised bool, before *signals.Reading) {
 	n := &c.nudge
 	n.raised, n.before, n.depth = raised, before.Latency(), before.Depth()
 	root := nudgePrecision * c.baseline.noise()
-	from := c.now + c.roundTrips(1)
+	from := c.now + c.roundTrips(nudgeSettle)
 	c.meter.Follow(signals.Plan{
 		From:    from,
 		Until:   from + c.roundTrips(nudgeRoundTrips),
@@ -123,6 +134,9 @@ func (c *Controller) judgeNudge() {
 	n.response += ((n.upward+response)/2 - n.response) / float64(min(n.tries, responseMemory))
 	n.votes = clamp(n.votes+min(min(n.upward, response)-evenResponse, mostVote), -evenResponse, 1)
 	n.alone = n.votes > aloneVotes
+	if response > evenResponse { // there is a queue, so the allowance is not too low
+		c.regulator.accustomed = c.regulator.allowance
+	}
 	if !n.alone && n.votes > undecidedVotes && n.tries < mostTries {
 		c.scheduleNudge(1)
 	}

@@ -11,10 +11,12 @@ const (
 	// The quota is estimated anew after estimateCalls accepted calls or estimateThrottles throttles.
 	estimateCalls     = 16
 	estimateThrottles = 4
+	// Pacing starts at as many throttles within noticeCalls.
+	noticeCalls = 128
 	// partToken is what the backend had saved up towards the call it throttled, on average.
 	partToken = 0.3
-	// leastQuota keeps a call going every hundred seconds, to notice the quota's return.
-	leastQuota signals.QPS = 0.01
+	// leastQuota keeps a call going every half minute, to notice the quota's return.
+	leastQuota signals.QPS = 1.0 / 30
 
 	// The pace overshoots once a cycle. A cycle of cycleFactor times the root of the
 	// calls paced so far balances those throttles against noticing a rise late.
@@ -31,6 +33,11 @@ const (
 	// A quota that no throttle has confirmed for forgetCalls and forgetCycles is dropped.
 	forgetCalls  = 4096
 	forgetCycles = 4
+	// So is one that has lain idle for forgetIdle.
+	forgetIdle = 5 * time.Minute
+	// refusalsPerCall count as one call towards the cycle, at up to creepRate.
+	refusalsPerCall             = 16
+	creepRate       signals.QPS = 2
 
 	// Throttles are usual, as when one tenant is over its own limit, once the pace is
 	// down to futilePace of what it was and futileThrottles more have come. A span
@@ -54,9 +61,10 @@ type pacer struct {
 	throttles float64      // since the anchor
 	sent      float64      // since the anchor
 	blocked   float64      // throttles since any other answer
-	paced     float64      // in all
-	cycle     float64      // calls
-	fold      float64      // calls
+	halvedAt  time.Duration
+	paced     float64 // in all
+	cycle     float64 // calls
+	fold      float64 // calls
 
 	former   signals.QPS // the last pace at which throttles stopped
 	squeezed count
@@ -72,7 +80,7 @@ func (p *pacer) rate() signals.QPS {
 	return max(p.quota*signals.QPS((1+overshoot)*math.Exp2(-math.Floor(p.blocked/estimateThrottles))), leastQuota)
 }
 
-func (p *pacer) update(m *signals.Meter, roundTrip time.Duration) {
+func (p *pacer) update(now time.Duration, m *signals.Meter, roundTrip time.Duration) {
 	throttles, answers := m.Batch.Throttles(), m.Batch.Successes()+m.Batch.Failures()
 	if p.usual.share > 0 {
 		p.usual.observe(throttles, answers, min(max(p.usual.share, leastUsual), (1-p.usual.share)/2))
@@ -81,18 +89,46 @@ func (p *pacer) update(m *signals.Meter, roundTrip time.Duration) {
 		}
 		p.usual = usualShare{}
 	}
+	if p.quota > 0 && m.Batch.Elapsed() > max(forgetIdle, scale(p.rate().Interval(), estimateThrottles)) {
+		*p = pacer{}
+	}
 	p.throttles += throttles
 	p.sent += answers
-	if p.blocked += throttles; answers > 0 {
-		p.blocked = 0
+	if p.quota > 0 && p.blocked == 0 {
+		// Refused calls count a little, or a low pace would take hours to creep up.
+		p.sent += min(m.Batch.Refusals()/refusalsPerCall, creepRate.Over(m.Batch.Elapsed()))
 	}
+	p.backOff(now, m, answers)
 	switch {
-	case throttles > 0 && p.quota == 0:
-		p.restart(max(m.Short.Admitted(), m.Long.Admitted()), 0, m, roundTrip)
+	case p.quota == 0:
+		p.notice(m, roundTrip)
 	case throttles > 0:
 		p.estimate(m, roundTrip)
-	case p.quota > 0 && p.sent > forgetCalls+forgetCycles*p.cycle:
+	case p.sent > forgetCalls+forgetCycles*p.cycle:
 		*p = pacer{}
+	}
+}
+
+// notice starts pacing once throttles come often. A stray one shows no quota.
+func (p *pacer) notice(m *signals.Meter, roundTrip time.Duration) {
+	switch {
+	case p.throttles >= estimateThrottles:
+		p.restart(max(m.Short.Admitted(), m.Long.Admitted()), 0, m, roundTrip)
+	case p.throttles == 0 || p.sent > noticeCalls:
+		p.throttles, p.sent = 0, 0
+	}
+}
+
+// backOff counts only calls sent at the present pace, so that slow throttles halve it once.
+func (p *pacer) backOff(now time.Duration, m *signals.Meter, answers float64) {
+	before := math.Floor(p.blocked / estimateThrottles)
+	if answers > 0 {
+		p.blocked = 0
+	} else if m.LastThrottled.Start >= p.halvedAt {
+		p.blocked += m.Batch.Throttles()
+	}
+	if math.Floor(p.blocked/estimateThrottles) > before {
+		p.blocked, p.halvedAt = (before+1)*estimateThrottles, now
 	}
 }
 

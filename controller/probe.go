@@ -10,7 +10,7 @@ const (
 	// One step keeps at least deepestCut of the allowance, since a cut that turns
 	// out needless is pure loss. A settled limiter keeps mildCut below a delay of mildDelay.
 	deepestCut = 0.25
-	mildCut    = 0.55
+	mildCut    = 0.67
 	mildDelay  = 1.2
 
 	// A look takes enough calls to see the delay vanish at lookSigmas, within these bounds.
@@ -106,7 +106,7 @@ func (c *Controller) judgeProbe() {
 	}
 	if look, ok := c.matured(); ok {
 		c.judgeLook(&look)
-	} else if c.meter.InFlight() == 0 && c.meter.Batch.Elapsed() > c.roundTrips(idleRoundTrips/min(p.allowance, 1)) {
+	} else if c.meter.InFlight() == 0 && c.meter.Batch.Elapsed() > scale(max(c.baseline.mean(), p.before.Mean), idleRoundTrips/min(p.allowance, 1)) {
 		c.enter(open)
 	}
 }

@@ -17,8 +17,8 @@ const (
 	sharedQueue = 3.2
 	sharedKnee  = 1.5
 	// Below crowdKnee that delay would make calls late, so it rises by only crowdSlope for each e-fold.
-	crowdKnee  = 3
-	crowdSlope = 0.15
+	crowdKnee  = 8
+	crowdSlope = 0.24
 	// Alone it queues soloQueue calls, plus a delay of driftMargin that absorbs
 	// drift in the baseline, unless queueing slows the backend down.
 	soloQueue   = 1.2
@@ -59,6 +59,9 @@ const (
 	// That is not judged below starvedCalls in flight, where a crowd's shares swing as much.
 	starvedCalls = 0.9
 	servedMemory = 1024
+
+	// Shedding that lasts waryHiccups is an overload to remember.
+	waryHiccups = 10
 
 	// After calmRoundTrips with no refusal and no queue the backend counts as
 	// healthy. The allowance stays until forgetRoundTrips, in case the overload returns.
@@ -115,6 +118,9 @@ func (c *Controller) regulate() {
 	progress := min(elapsed, calls/windowCalls)
 
 	r.calmFor += min(elapsed, calls)
+	if c.mayBeAHiccup() {
+		delay = min(delay, target)
+	}
 	if batch.Refusals() > 0 || delay > target {
 		r.calmFor = 0
 	}
@@ -123,6 +129,9 @@ func (c *Controller) regulate() {
 	c.accustom(progress, delay < target)
 
 	switch {
+	case c.sparse():
+		c.phase = open
+	case c.mayBeAHiccup() && r.calmFor <= forgetRoundTrips:
 	case c.alarmedWhileLimiting():
 		c.startProbe(min(usage(c.meter), r.allowance), c.meter.Short.Latency())
 	case delay > target && (r.squeezed() && c.trustsOwnCuts() || c.starved()):
@@ -159,6 +168,9 @@ func (c *Controller) accustom(progress float64, onTarget bool) {
 		r.accustomed += (r.allowance - r.accustomed) * min(progress/accustomDown, 1)
 	}
 	if onTarget && !r.squeezed() {
+		c.headroom.wary = c.headroom.wary || r.flatFor == 0 && c.meter.Long.RefusedShare() > heavyShedding && c.now > c.beat.overloadBegan+hiccup*waryHiccups
+		settled := r.flatFor == 0 && !r.calm() && c.now > c.beat.overloadBegan+c.roundTrips(accustomUp)
+		c.nudge.large = c.nudge.large || settled && r.accustomed > presumedAllowance
 		r.shedding += (c.meter.Long.RefusedShare() - r.shedding) * min(progress/calmRoundTrips, 1)
 	}
 }
@@ -180,5 +192,5 @@ func (c *Controller) shedding() bool { return !c.regulator.calm() && c.regulator
 // trustsOwnCuts reports whether a cut that leaves latency unchanged proves
 // anything. On a shared, overloaded backend, the others just take up the slack.
 func (c *Controller) trustsOwnCuts() bool {
-	return c.nudge.alone || c.regulator.shedding < lightShedding
+	return c.nudge.alone || c.regulator.shedding < lightShedding || c.nudge.presumedAlone()
 }

@@ -120,5 +120,5 @@ func ExampleController() {
 		decision = law.Update(now)
 	}
 	fmt.Println(decision.Reason, decision.Baseline.Round(time.Millisecond), decision.InFlight)
-	// Output: healthy 10ms 4
+	// Output: healthy 10ms 5
 }

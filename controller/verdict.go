@@ -11,6 +11,8 @@ const (
 	// Two looks differ at changeSigmas. A look is at the baseline within sameSigmas.
 	changeSigmas = 1.5
 	sameSigmas   = 2
+	// A fall of lowerSigmas is beyond doubt.
+	lowerSigmas = 5
 	// As an overload begins, other limiters may be keeping up nearShare of the target.
 	nearShare = 1.2
 	// fleetDelay is the most that they keep up once their own probes are over.
@@ -59,6 +61,9 @@ func (c *Controller) judgeLook(look *signals.Reading) {
 			b.merge(l)
 		}
 		c.endProbe(look, p.allowance)
+		if b.sigmas(l) > 1 { // the cut may yet turn out to have been needless
+			c.regulator.served = p.served
+		}
 	default:
 		c.judgeSlowLook(look)
 	}
@@ -88,7 +93,7 @@ func (c *Controller) atBaseline(l signals.Latency) bool {
 		return false
 	}
 	near := b.sigmas(l) < sameSigmas || p.fromOpen && delay < nearShare*c.delayTarget(p.allowance)
-	return near && delay <= b.delay(p.before.Level)/2
+	return near && (delay <= b.delay(p.before.Level)/2 || p.before.Level <= b.latency.Level || b.sigmas(p.before) < 1 && p.helped)
 }
 
 // judgeSlowLook decides on a look that is still above the baseline.
@@ -105,6 +110,8 @@ func (c *Controller) judgeSlowLook(look *signals.Reading) {
 	switch {
 	case fell && (!tooDeep || change < -lowerSigmas):
 		p.helped = true
+		c.cut(l)
+	case delay > mildDelay && p.allowance > p.previous/2 && p.fruitless == 0 && !tooDeep: // the cut was sized for a smaller queue
 		c.cut(l)
 	case tooDeep || c.nudge.alone:
 		c.judgeFruitlessLook(look)

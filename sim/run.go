@@ -177,7 +177,7 @@ func (w *world) scheduleArrival() {
 }
 
 func (w *world) scheduleRestart() {
-	if every := w.scenario.RestartEvery; every > 0 {
+	if every := w.scenario.RestartEvery; every > 0 && w.now < w.length {
 		w.after(max(every/time.Duration(w.phase.Instances), w.phase.RoundTrip()), restart, nil)
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/flyball-go/flyball/signals"
 	"github.com/flyball-go/flyball/sim"
 	"github.com/flyball-go/flyball/sim/scenario"
+	"github.com/flyball-go/flyball/sim/trace"
 )
 
 // usual is a scenario whose backend starts with 20 workers of 20 ms, or 1000/s,
@@ -192,6 +193,11 @@ func TestBadOptionsNameTheField(t *testing.T) {
 			t.Errorf("%s: error is %v", field, err)
 		}
 	}
+	s.Trace = &trace.Trace{Requests: []trace.Request{{At: time.Second}, {At: -1}}}
+	if _, err := sim.Run(s, sim.Options{}); err == nil || !strings.Contains(err.Error(), "trace: request 2") {
+		t.Errorf("error is %v", err)
+	}
+	s.Trace = nil
 	s.Phases[0].Spread = math.NaN()
 	if _, err := sim.Run(s, sim.Options{}); err == nil || !strings.Contains(err.Error(), "phase 1: spread") {
 		t.Errorf("error is %v", err)

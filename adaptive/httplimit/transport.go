@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
@@ -79,13 +81,41 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	shown := errBasePanicked
 	defer func() { permit.Done(shown) }()
+	r, body := watchBody(r)
 	response, err := t.base.RoundTrip(r)
 	if err != nil {
 		shown = orContextError(r, err)
+		if body != nil && body.failed.Load() {
+			shown = adaptive.ErrInconclusive
+		}
 		return nil, err
 	}
 	shown = upstreamError(response.StatusCode, response.Header)
 	return response, nil
+}
+
+// A requestBody notes its own read errors, which are the caller's and not the host's.
+type requestBody struct {
+	io.ReadCloser
+	failed atomic.Bool
+}
+
+// watchBody leaves alone a body that can be had again: it is in memory, and cannot fail.
+func watchBody(r *http.Request) (*http.Request, *requestBody) {
+	if r.Body == nil || r.Body == http.NoBody || r.GetBody != nil {
+		return r, nil
+	}
+	watched, body := *r, &requestBody{ReadCloser: r.Body}
+	watched.Body = body
+	return &watched, body
+}
+
+func (b *requestBody) Read(into []byte) (int, error) {
+	n, err := b.ReadCloser.Read(into)
+	if err != nil && !errors.Is(err, io.EOF) {
+		b.failed.Store(true)
+	}
+	return n, err
 }
 
 func (t *Transport) acquire(r *http.Request) (adaptive.Permit, error) {

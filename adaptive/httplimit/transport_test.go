@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/flyball-go/flyball/adaptive"
 	"github.com/flyball-go/flyball/adaptive/httplimit"
@@ -65,6 +66,18 @@ func TestABrokenConnectionIsAFailure(t *testing.T) {
 	}
 	if got := ended(t, limiterOf(transport, server)); got != (adaptive.Counts{Failed: 1}) {
 		t.Errorf("counted %+v", got)
+	}
+}
+
+func TestABodyThatCannotBeReadIsNotTheHostsFault(t *testing.T) {
+	server := serve(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { _, _ = io.Copy(io.Discard, r.Body) }))
+	client, transport := newClient(t, httplimit.TransportConfig{})
+	response, err := client.Post(server.URL, "text/plain", iotest.ErrReader(errors.New("disk failed")))
+	if err == nil {
+		response.Body.Close()
+	}
+	if got := ended(t, limiterOf(transport, server)); err == nil || got != (adaptive.Counts{Inconclusive: 1}) {
+		t.Errorf("error is %v; counted %+v", err, got)
 	}
 }
 

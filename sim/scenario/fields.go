@@ -130,19 +130,29 @@ func (s *Scenario) Validate() error {
 	if len(s.Phases) == 0 {
 		return errors.New("phases is missing or empty")
 	}
-	var seconds, requests float64
+	if s.Trace != nil {
+		if err := s.Trace.Validate(); err != nil {
+			return fmt.Errorf("trace: %w", err)
+		}
+	}
+	var seconds, requests, restarts float64
 	for i := range s.Phases {
 		p := &s.Phases[i]
 		if err := p.validate(); err != nil {
 			return fmt.Errorf("phase %d: %w", i+1, err)
 		}
 		seconds += p.Duration.Seconds()
+		if s.RestartEvery > 0 {
+			restarts = max(restarts, float64(p.Instances)*float64(s.Length())/float64(s.RestartEvery))
+		}
 		requests += max(p.Rate, p.RampTo).Over(p.Duration)
 		requests += signals.Per(float64(p.Callers), p.Think+min(p.RoundTrip(), s.Timeout)).Over(p.Duration)
 	}
 	switch {
 	case seconds > MaxLength.Seconds():
 		return fmt.Errorf("the phases' duration adds up to more than the limit of %v", MaxLength)
+	case restarts > maxCount:
+		return fmt.Errorf("restart_every comes to about %.3g restarts: the limit is %d", restarts, maxCount)
 	case requests > MaxRequests:
 		return fmt.Errorf("rate, callers and duration come to about %.3g requests: the limit is %.3g", requests, MaxRequests)
 	}

@@ -84,6 +84,7 @@ func TestBadScenariosNameTheLineAndTheField(t *testing.T) {
 		minimal + "    outage: down\n":   "line 7: outage",
 		minimal + "    ramp_to: 0\n":     "line 7: ramp_to",
 		minimal + "    slow_share: 1\n":  "line 3: slow_share needs slow",
+		minimal + "restart_every: 1us\n": "restarts: the limit",
 		minimal + "version: 2\n":         "line 7: version",
 		minimal + "---\n" + minimal:      "second document",
 		strings.Repeat("#", 4<<20) + "#": "limit of 4 MiB",

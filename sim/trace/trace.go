@@ -2,6 +2,7 @@
 package trace
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -30,6 +31,21 @@ type Request struct {
 
 // UnknownSize is the size of a request whose row gave none.
 const UnknownSize = -1
+
+// Validate names the first request that is out of order or out of range.
+func (t *Trace) Validate() error {
+	var previous time.Duration
+	for i, r := range t.Requests {
+		if r.At < previous || r.At > MaxSpan {
+			return fmt.Errorf("request %d is at %v: times must rise, from 0 to at most %v", i+1, r.At, MaxSpan)
+		}
+		if !(r.Size >= 0 && r.Size <= largestSize) && r.Size != UnknownSize {
+			return fmt.Errorf("request %d has a size of %v: it must be from 0 to %g, or UnknownSize", i+1, r.Size, largestSize)
+		}
+		previous = r.At
+	}
+	return nil
+}
 
 // Span is the time from the earliest request to the latest.
 func (t *Trace) Span() time.Duration {
