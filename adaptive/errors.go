@@ -22,8 +22,7 @@ var (
 	ErrInconclusive = errors.New("adaptive: call showed nothing about the backend")
 )
 
-// A Rejection is the error of a refused call. Calls may share one, so it must
-// not be changed.
+// A Rejection is the error of a refused call. It must not be changed.
 type Rejection struct {
 	Reason Reason
 	// RetryAfter is the least time after which another try could be admitted.

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -301,7 +302,7 @@ func TestASlowCallbackHoldsUpNoOtherCall(t *testing.T) {
 		reconfigure(t, l, config)
 		took := time.Since(began)
 		slowed.Wait()
-		if took != 0 || fmt.Sprint(modes) != "[shadow off]" {
+		if took != 0 || !slices.Equal(modes, []adaptive.Mode{adaptive.Shadow, adaptive.Off}) {
 			t.Errorf("other calls took %v; the changes were %v", took, modes)
 		}
 	})

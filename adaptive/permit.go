@@ -29,8 +29,8 @@ func (l *Limiter) permit(ticket Ticket) Permit {
 //
 // Nil is a success and an error is a failure, but for [ErrThrottled],
 // [ErrInconclusive], another limiter's [ErrRejected], cancellations and
-// timeouts. The last two are judged by time: one that comes before the backend's usual latency shows nothing, and a
-// later one is a lower bound on latency.
+// timeouts. The last two are judged by time: one that comes before the backend's
+// usual latency shows nothing, and a later one is a lower bound on latency.
 func (p Permit) Done(callErr error) {
 	if p.limiter != nil {
 		p.limiter.finish(p.ticket, classify(callErr))

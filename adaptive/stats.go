@@ -28,6 +28,8 @@ type Stats struct {
 	Rate             signals.QPS
 	Capacity, Tokens float64
 
+	// InFlight can pass the cap for a moment: after a cut, in a sudden burst, and
+	// while a silent backend is tested. It never passes [Config.MaxInFlight].
 	InFlight, InFlightCap, Waiting int
 	// Overdue permits have been out for so long that they may be forgotten. They
 	// are not part of InFlight, and count only against [Config.MaxInFlight].

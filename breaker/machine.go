@@ -136,11 +136,12 @@ func (m *Machine) succeed() {
 		return
 	}
 	m.successes++
-	if m.stalled { // the calls were slow, and none failed
+	switch {
+	case m.stalled: // the calls were slow, and none failed
 		m.enter(Closed)
-	} else if m.state == Open {
+	case m.state == Open:
 		m.enter(HalfOpen)
-	} else if m.successes >= successesToClose {
+	case m.successes >= successesToClose:
 		m.enter(Closed)
 	}
 }

@@ -95,7 +95,7 @@ func (c *Controller) keepBeat() {
 	if at%period == 0 {
 		c.ceiling.retest(uint64(at / period))
 	}
-	if c.phase != open && c.shedding() {
+	if c.phase != open && c.shedding() && c.regulator.flatFor <= growingRoundTrips {
 		c.startDip(at, at%(2*period) == 0)
 		return
 	}
@@ -137,6 +137,10 @@ func (c *Controller) judgeDip() {
 		b.replace(l)
 		c.startProbe(c.beat.allowance, l)
 		c.probe.first, c.probe.helped = c.regulator.allowance, true
+		return
+	case c.beat.allowance > smallAllowance && b.delay(l.Level) > mildDelay/2 && c.trustsOwnCuts(): // the dip may have been too shallow
+		c.startProbe(c.beat.allowance, l)
+		c.probe.first = c.regulator.allowance
 		return
 	case c.beat.mayRaise && b.sigmas(l) > higherSigmas:
 		b.doubt(doubtedMemory)

@@ -52,7 +52,7 @@ type nudge struct {
 	depth  float64
 	upward float64 // the first leg's response
 
-	large    bool
+	large    bool // the allowance has settled above presumedAllowance
 	alone    bool
 	votes    float64
 	tries    int

@@ -127,8 +127,12 @@ func (c *Controller) regulate() {
 	gain := min(c.gains.Correction*elapsed, gainPerCall*calls, 0.5)
 	c.correct(gain*math.Log((1+target)/max(1+delay, 0.5)), progress, delay < flatShare*target)
 	c.accustom(progress, delay < target)
+	c.handOver(delay, target)
+}
 
-	switch {
+// handOver passes control to another mechanism when one is called for.
+func (c *Controller) handOver(delay, target float64) {
+	switch r := &c.regulator; {
 	case c.sparse():
 		c.phase = open
 	case c.mayBeAHiccup() && r.calmFor <= forgetRoundTrips:
@@ -168,10 +172,22 @@ func (c *Controller) accustom(progress float64, onTarget bool) {
 		r.accustomed += (r.allowance - r.accustomed) * min(progress/accustomDown, 1)
 	}
 	if onTarget && !r.squeezed() {
-		c.headroom.wary = c.headroom.wary || r.flatFor == 0 && c.meter.Long.RefusedShare() > heavyShedding && c.now > c.beat.overloadBegan+hiccup*waryHiccups
-		settled := r.flatFor == 0 && !r.calm() && c.now > c.beat.overloadBegan+c.roundTrips(accustomUp)
-		c.nudge.large = c.nudge.large || settled && r.accustomed > presumedAllowance
+		c.rememberOverload()
 		r.shedding += (c.meter.Long.RefusedShare() - r.shedding) * min(progress/calmRoundTrips, 1)
+	}
+}
+
+// rememberOverload notes what a lasting overload has shown, for the next one.
+func (c *Controller) rememberOverload() {
+	r, lasted := &c.regulator, c.now-c.beat.overloadBegan
+	if r.flatFor > 0 {
+		return
+	}
+	if lasted > waryHiccups*hiccup && c.meter.Long.RefusedShare() > heavyShedding {
+		c.headroom.wary = true
+	}
+	if lasted > c.roundTrips(accustomUp) && !r.calm() && r.accustomed > presumedAllowance {
+		c.nudge.large = true
 	}
 }
 

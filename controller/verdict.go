@@ -104,24 +104,33 @@ func (c *Controller) judgeSlowLook(look *signals.Reading) {
 	change := sigmas(l, p.before, max(l.Spread, p.before.Spread, b.latency.Spread/(1+max(delay, 0)/2)))
 	fell := change < -changeSigmas && (before-delay)/(1+before) > helpedShare*(1-p.allowance/p.previous)
 	rose := change > changeSigmas
-	tooThin := p.allowance < thinAllowance && look.Admitted() > thinShare*p.served
 	tooDeep := look.Admitted() < deepestShare*p.served
 
 	switch {
 	case fell && (!tooDeep || change < -lowerSigmas):
 		p.helped = true
 		c.cut(l)
-	case delay > mildDelay && p.allowance > p.previous/2 && p.fruitless == 0 && !tooDeep: // the cut was sized for a smaller queue
+	case !tooDeep && p.undercut(delay):
 		c.cut(l)
 	case tooDeep || c.nudge.alone:
 		c.judgeFruitlessLook(look)
 	case rose && p.helped && delay < fleetDelay:
 		c.leaveToTheBeat(look)
-	case (rose || tooThin) && p.steps < mostSteps/2:
+	case (rose || p.tooThin(look)) && p.steps < mostSteps/2:
 		c.cut(l)
 	default:
 		c.judgeFruitlessLook(look)
 	}
+}
+
+// undercut reports a cut that was sized for a smaller queue than its look found.
+func (p *probe) undercut(delay float64) bool {
+	return delay > mildDelay && p.allowance > p.previous/2 && p.fruitless == 0
+}
+
+// tooThin reports a cut that has refused too little to show anything.
+func (p *probe) tooThin(look *signals.Reading) bool {
+	return p.allowance < thinAllowance && look.Admitted() > thinShare*p.served
 }
 
 // judgeFruitlessLook adopts the latency, unless other limiters may be the cause of it.
