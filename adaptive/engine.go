@@ -208,7 +208,6 @@ func (e *Engine) Finish(now time.Duration, ticket Ticket, outcome signals.Outcom
 	ended := *e.slots.at(ticket)
 	outcome, result := e.judge(ticket, outcome)
 	if ended.stage == running {
-		e.meter.Release(e.now)
 		e.meter.Record(e.now, ended.call, outcome)
 	}
 	e.slots.vacate(ticket)

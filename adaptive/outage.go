@@ -52,6 +52,7 @@ type answers struct {
 	// awaitedSince is the last answer or, if later, the end of the last idle spell.
 	awaitedSince time.Duration
 	suspect      bool
+	suspectSince time.Duration
 	canaries     int // admitted since the silence became suspect
 	lastCanary   time.Duration
 }
@@ -82,6 +83,10 @@ func (e *Engine) judge(ticket Ticket, outcome signals.Outcome) (signals.Outcome,
 	start := e.slots.at(ticket).call.Start
 	switch age := e.now - start; outcome {
 	case signals.Succeeded:
+		if e.answers.suspect && start >= e.answers.suspectSince && e.answers.succeeded() {
+			// A canary has overtaken the silent calls, so they stand in no queue.
+			e.writeOff(e.now - e.answers.suspectSince + 1)
+		}
 		e.answers.succeed(e.now, age)
 		if since, failing := e.breaker.FailingSince(); !failing || start >= since-e.limits.Baseline/2 {
 			return outcome, breaker.Success // not a straggler from before the trouble
@@ -119,12 +124,18 @@ func (e *Engine) watchUnfinished() {
 	overdueAfter := max(overdueRoundTrips*e.limits.Baseline, 2*e.answers.slowest, shortestOverdue)
 	if e.breaker.State() == breaker.Open {
 		overdueAfter = 0 // so that hung calls hold no slot when traffic returns
-	} else if !e.answers.succeeded() {
-		overdueAfter = blindOverdue
+	} else if e.limits.Baseline == 0 {
+		overdueAfter = max(overdueAfter, blindOverdue)
 	}
-	for e.slots.count[running] > 0 && e.oldestAge() >= overdueAfter {
-		e.slots.move(e.slots.oldest(running), overdue)
-		e.meter.Release(e.now)
+	e.writeOff(overdueAfter)
+}
+
+// writeOff stops counting the calls that have run for age or longer as in flight.
+func (e *Engine) writeOff(age time.Duration) {
+	for e.slots.count[running] > 0 && e.oldestAge() >= age {
+		oldest := e.slots.oldest(running)
+		e.meter.WriteOff(e.now, e.slots.at(oldest).call)
+		e.slots.move(oldest, overdue)
 	}
 	for e.slots.count[overdue] > max(maxOverdue, e.maxInFlight) {
 		e.slots.vacate(e.slots.oldest(overdue))
@@ -142,6 +153,7 @@ func (e *Engine) watchSilence() {
 	case e.slots.count[running] == 0 || e.breaker.State() != breaker.Closed:
 	case !a.suspect:
 		a.suspect = e.now-a.awaitedSince >= suspectAfter && (a.succeeded() || e.slots.count[running] >= e.limits.InFlight)
+		a.suspectSince = e.now
 	case a.canaries == canaries && float64(e.now-a.lastCanary) >= canaryShare*float64(suspectAfter):
 		e.breaker.Stall(e.now)
 		a.await(e.now)

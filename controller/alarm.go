@@ -72,7 +72,7 @@ func (c *Controller) alarmed(threshold float64) bool {
 	short, b := &c.meter.Short, &c.baseline
 	// When traffic stops or starts to fail, only the slow stragglers still succeed.
 	ebbing := short.Admitted() < short.Finished()/2 && short.Refusals() < 1
-	if ebbing || short.ErrorRate() > (1+c.ceiling.usual.share)/2 || b.delay(short.Latency().Level) <= threshold {
+	if ebbing || c.meter.Batch.Latency().Samples == 0 || short.ErrorRate() > (1+c.ceiling.usual.share)/2 || b.delay(short.Latency().Level) <= threshold {
 		return false
 	}
 	return b.sureDelay(short.Latency(), alarmSigmas) > threshold || b.sureDelay(c.meter.Long.Latency(), alarmSigmas) > threshold

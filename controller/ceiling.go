@@ -28,11 +28,13 @@ const (
 	mildestTestCut = 0.85
 	// It lasts for as many calls as would have brought testedFailures.
 	testedFailures = 6
-	// With no success at all it lasts barrenCalls: a busy route that always fails can hide a quiet one.
+	// Short of as many successes it lasts barrenCalls: a busy route that always fails can hide a quiet one.
 	barrenCalls = 64
 	// The errors have gone below goneShare of what they were, and fallen below fallenShare.
 	goneShare   = 0.2
 	fallenShare = 0.5
+	// Where most calls fail, it is a fall too if the share that succeeds rises by successRise.
+	successRise = 1.3
 
 	// Each failure lowers the ceiling by stepShare of it, or by one call if that is less.
 	stepShare = 0.04
@@ -157,12 +159,12 @@ func (c *ceiling) test(settled time.Duration, inFlight float64) {
 
 func (c *ceiling) judgeTest(settled time.Duration, inFlight float64) {
 	switch {
-	case c.counted.calls() < max(testedFailures/c.before, fewestMeasured), c.counted.good == 0 && c.counted.calls() < barrenCalls:
+	case c.counted.calls() < max(testedFailures/c.before, fewestMeasured, c.level), c.counted.good < testedFailures && c.counted.calls() < barrenCalls:
 	case c.excess() < goneShare*c.before:
 		c.usual.share = min(c.usual.share, c.counted.share())
 		c.begin(holding, 0)
 		c.quiet = quietCycles * c.cycle() // the cut was deeper than needed
-	case c.counted.good == 0 || c.excess() < fallenShare*c.before:
+	case c.counted.good == 0 || c.excess() < fallenShare*c.before || 1-c.excess() > successRise*(1-c.before):
 		c.test(settled, inFlight)
 	default:
 		c.adopt()
@@ -190,8 +192,10 @@ func (c *ceiling) hold(failures, successes float64) {
 
 func (c *ceiling) judgeHold(now time.Duration, depth float64) {
 	switch {
-	case c.counted.bad >= testedFailures && c.counted.calls() < longestCycle && c.excess() > fallenShare*c.before:
+	case c.counted.bad >= testedFailures && c.counted.calls() >= c.level && c.counted.calls() < longestCycle && c.excess() > fallenShare*c.before:
 		c.adopt() // the test passed by luck
+	case c.level < suspectFall*c.top && c.counted.share() < worthTesting:
+		c.adopt() // so few errors at half the load are not from load
 	case c.level < suspectFall*c.top:
 		c.begin(measuring, now)
 	case c.level > unusedFactor*(depth+headroomCalls):

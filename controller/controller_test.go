@@ -36,7 +36,6 @@ func TestEveryDecisionIsUsable(t *testing.T) {
 				meter.Offer(now)
 				out = append(out, meter.Admit(now))
 				for ; len(out) > depth; out = out[1:] {
-					meter.Release(now)
 					meter.Record(now, out[0], usual*signals.Outcome(random.IntN(2)))
 				}
 				if random.IntN(3) == 0 {

@@ -115,7 +115,6 @@ func ExampleController() {
 		meter.Offer(now)
 		call := meter.Admit(now)
 		now += 10 * time.Millisecond
-		meter.Release(now)
 		meter.Record(now, call, signals.Succeeded)
 		decision = law.Update(now)
 	}

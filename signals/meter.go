@@ -100,15 +100,17 @@ func (m *Meter) Admit(now time.Duration) Call {
 	return call
 }
 
-// Release takes a call out of flight, because it ended or was written off.
-func (m *Meter) Release(now time.Duration) {
+// WriteOff takes a call out of flight whose end will never be recorded.
+func (m *Meter) WriteOff(now time.Duration, call Call) {
 	m.advance(now)
 	m.inFlight--
+	m.Cohort.finish(call, now-call.Start, Withdrawn)
 }
 
-// Record counts how a released call ended.
+// Record counts how a call ended.
 func (m *Meter) Record(now time.Duration, call Call, outcome Outcome) {
 	m.advance(now)
+	m.inFlight--
 	latency := now - call.Start
 	m.open.addFinish(latency, outcome)
 	m.Cohort.finish(call, latency, outcome)

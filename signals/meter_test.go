@@ -31,7 +31,6 @@ func (s *story) call(latency time.Duration, outcome signals.Outcome) {
 }
 
 func (s *story) end(call signals.Call, outcome signals.Outcome) {
-	s.Release(s.now)
 	s.Record(s.now, call, outcome)
 }
 
@@ -163,7 +162,6 @@ func ExampleMeter() {
 	call := meter.Admit(0)
 
 	now := 50 * time.Millisecond
-	meter.Release(now)
 	meter.Record(now, call, signals.Succeeded)
 	meter.Roll(now)
 	fmt.Printf("%v, %.0f/s\n", meter.Short.Latency().Mean.Round(time.Millisecond), meter.Short.Succeeded())

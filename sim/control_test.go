@@ -8,6 +8,7 @@ import (
 
 	"github.com/flyball-go/flyball/adaptive"
 	"github.com/flyball-go/flyball/breaker"
+	"github.com/flyball-go/flyball/controller"
 	"github.com/flyball-go/flyball/sim"
 	"github.com/flyball-go/flyball/sim/scenario"
 )
@@ -71,6 +72,33 @@ func TestFiftyLimitersStartOnHealthyBackendsAndRefuseNothing(t *testing.T) {
 	if result := run(t, usual(t, "duration: 2m, rate: 700, instances: 50"), sim.Options{}); result.Refused > 0 {
 		t.Errorf("on one backend: %+v", result.Counts)
 	}
+}
+
+func TestTheBaselineOfASlowBackendIsAlwaysFound(t *testing.T) {
+	t.Parallel()
+	s := usual(t, "duration: 10m, rate: 2.5, workers: 40, service: 6s, spread: 0.8")
+	s.Timeout = 2 * time.Minute
+	for seed := range uint64(100) {
+		if stats := last(run(t, s, sim.Options{Seed: seed})); stats.Control == controller.Starting {
+			t.Errorf("seed %d: %+v", seed, stats)
+		}
+	}
+}
+
+func TestCallsLostInABriefHangDoNotKeepTheirSlots(t *testing.T) {
+	t.Parallel()
+	s := usual(t, "duration: 2s, rate: 2000", "duration: 150ms, outage: hang", "duration: 1850ms, outage: none")
+	s.Timeout = time.Minute
+	result := run(t, s, sim.Options{})
+	near(t, "good answers in the last second", perSecond(result, sim.Sum(result.Timeline[90:]).Good, 30), 1000, 0.1)
+}
+
+func TestStragglersOfTheLastBatchDoNotAlarmTheNext(t *testing.T) {
+	t.Parallel()
+	s := usual(t, "duration: 5m, rate: 300, batch: 100, workers: 1000, network: 20ms, slow: 400ms, slow_share: 0.05")
+	s.Timeout = 10 * time.Second
+	result := run(t, s, sim.Options{})
+	within(t, "the share refused", float64(result.Refused)/float64(result.Requests), 0, 0.005)
 }
 
 func TestLimitsHoldWhileNothingFinishes(t *testing.T) {
@@ -169,7 +197,19 @@ func TestACrowdWithRollingRestartsDoesNotDrift(t *testing.T) {
 		s.Timeout, s.RestartEvery = 3*time.Second, 10*time.Minute
 		result := run(t, s, sim.Options{})
 		within(t, fmt.Sprint("regret with ", instances), regret(t, s, result, 0), 0, 0.05)
+		early, late := meanBaseline(result.Timeline[40:80]), meanBaseline(result.Timeline[80:])
+		within(t, fmt.Sprint("growth of the baseline with ", instances), late/early, 0.8, 1.1)
 	}
+}
+
+func meanBaseline(steps []sim.Step) float64 {
+	var sum, count float64
+	for _, step := range steps {
+		for _, stats := range step.Limiters {
+			sum, count = sum+stats.Baseline.Seconds(), count+1
+		}
+	}
+	return sum / count
 }
 
 func TestAFleetThatStartsUnderOverloadFindsTheBaseline(t *testing.T) {
