@@ -67,12 +67,18 @@ func (c *Controller) alarmedWhileLimiting() bool {
 	return c.alarmed(max(c.gains.Alarm, targetsToAlarm*c.delayTarget(r.accustomed)+alarmMargin))
 }
 
+// noteEbb marks the last time at which traffic was draining away.
+func (c *Controller) noteEbb() {
+	if short := &c.meter.Short; short.Admitted() < short.Finished()/2 && short.Refusals() < 1 {
+		c.ebbed = c.now
+	}
+}
+
 // alarmed reports whether the delay is past a threshold now, and surely so in either window.
 func (c *Controller) alarmed(threshold float64) bool {
 	short, b := &c.meter.Short, &c.baseline
-	// When traffic stops or starts to fail, only the slow stragglers still succeed.
-	ebbing := short.Admitted() < short.Finished()/2 && short.Refusals() < 1
-	if ebbing || c.meter.Batch.Latency().Samples == 0 || short.ErrorRate() > (1+c.ceiling.usual.share)/2 || b.delay(short.Latency().Level) <= threshold {
+	// When traffic has stopped or starts to fail, only the slow stragglers still succeed.
+	if c.now < c.ebbed+c.roundTrips(1) || short.ErrorRate() > (1+c.ceiling.usual.share)/2 || b.delay(short.Latency().Level) <= threshold {
 		return false
 	}
 	return b.sureDelay(short.Latency(), alarmSigmas) > threshold || b.sureDelay(c.meter.Long.Latency(), alarmSigmas) > threshold

@@ -28,13 +28,18 @@ const (
 	mildestTestCut = 0.85
 	// It lasts for as many calls as would have brought testedFailures.
 	testedFailures = 6
-	// Short of as many successes it lasts barrenCalls: a busy route that always fails can hide a quiet one.
+	// With no success at all it lasts barrenCalls: a busy route that always fails can hide a quiet one.
 	barrenCalls = 64
 	// The errors have gone below goneShare of what they were, and fallen below fallenShare.
 	goneShare   = 0.2
 	fallenShare = 0.5
-	// Where most calls fail, it is a fall too if the share that succeeds rises by successRise.
-	successRise = 1.3
+	// Where most calls fail, it is a fall too if the share that succeeds rises by
+	// successRise and successSigmas.
+	successRise   = 1.3
+	successSigmas = 1.5
+	// To see that, the measure and the test then wait for so many successes.
+	measuredSuccesses = 24
+	testedSuccesses   = 8
 
 	// Each failure lowers the ceiling by stepShare of it, or by one call if that is less.
 	stepShare = 0.04
@@ -67,9 +72,10 @@ type ceiling struct {
 	top   float64 // where it has been holding
 	quiet float64 // successes since a failure
 
-	from    time.Duration
-	counted count   // since from
-	before  float64 // the excess that the test is to remove
+	from     time.Duration
+	counted  count   // since from
+	measured count   // before the test
+	before   float64 // the excess that the test is to remove
 }
 
 type ceilingStage uint8
@@ -118,6 +124,9 @@ func (c *ceiling) update(now time.Duration, m *signals.Meter, roundTrip time.Dur
 		failures += m.Batch.Timeouts()
 	}
 	c.usual.observe(failures, successes, errorRise*(1-c.usual.share))
+	if c.stage == testing && c.counted.calls() == 0 && m.InFlight() > wholeCalls(c.level) {
+		c.from = max(c.from, now+roundTrip/2) // the cut has yet to take hold
+	}
 	if now >= c.from {
 		c.counted.add(failures, successes)
 	}
@@ -142,6 +151,7 @@ func (c *ceiling) judgeMeasure(settled time.Duration, inFlight float64) {
 	noise := math.Sqrt(usual / (1 - usual) / calls)
 	switch {
 	case calls < fewestMeasured || c.counted.bad < measuredFailures && calls < mostMeasured:
+	case c.counted.good > 0 && c.counted.wantsSuccesses(measuredSuccesses):
 	case c.counted.share() > worthTesting+noise && c.excess() > noise:
 		c.test(settled, inFlight)
 	case c.level > 0 && c.excess() < leastUsual:
@@ -152,23 +162,31 @@ func (c *ceiling) judgeMeasure(settled time.Duration, inFlight float64) {
 }
 
 func (c *ceiling) test(settled time.Duration, inFlight float64) {
-	c.before = c.excess()
+	c.before, c.measured = c.excess(), c.counted
 	c.level = max(min(c.allowance(), inFlight)*clamp(testCut*(1-c.before), deepestTestCut, mildestTestCut), leastAllowance)
 	c.begin(testing, settled)
 }
 
 func (c *ceiling) judgeTest(settled time.Duration, inFlight float64) {
 	switch {
-	case c.counted.calls() < max(testedFailures/c.before, fewestMeasured, c.level), c.counted.good < testedFailures && c.counted.calls() < barrenCalls:
+	case c.counted.calls() < max(testedFailures/c.before, fewestMeasured, c.level), c.counted.good == 0 && c.counted.calls() < barrenCalls:
+	case c.counted.good > 0 && c.level > thinAllowance && c.counted.wantsSuccesses(testedSuccesses):
 	case c.excess() < goneShare*c.before:
 		c.usual.share = min(c.usual.share, c.counted.share())
 		c.begin(holding, 0)
 		c.quiet = quietCycles * c.cycle() // the cut was deeper than needed
-	case c.counted.good == 0 || c.excess() < fallenShare*c.before || 1-c.excess() > successRise*(1-c.before):
+	case c.counted.good == 0 || c.excess() < fallenShare*c.before || c.successesRose():
 		c.test(settled, inFlight)
 	default:
 		c.adopt()
 	}
+}
+
+// successesRose sees a fall in errors that are still most of the calls, as under many times the capacity.
+func (c *ceiling) successesRose() bool {
+	before, now := c.measured.good/c.measured.calls(), c.counted.good/c.counted.calls()
+	noise := math.Sqrt(before * (1 - before) * (1/c.measured.calls() + 1/c.counted.calls()))
+	return c.level > thinAllowance && now > successRise*before && now > before+successSigmas*noise
 }
 
 func (c *ceiling) cycle() float64 {

@@ -32,7 +32,8 @@ type Controller struct {
 	phase phase
 	held  bool
 	born  time.Duration // when the baseline was first known; zero after the first probe
-	last  Decision      // before the config's bounds
+	ebbed time.Duration
+	last  Decision // before the config's bounds
 }
 
 // A phase names the mechanism that sets the allowance.
@@ -76,6 +77,7 @@ func (c *Controller) Update(now time.Duration) Decision {
 	if c.held {
 		c.resume()
 	}
+	c.noteEbb()
 	c.baseline.track(c.meter)
 	roundTrip := c.baseline.mean()
 	c.gains = c.config.gainsFor(roundTrip)

@@ -51,3 +51,9 @@ func (c count) share() float64         { return c.bad / max(c.calls(), 1) }
 func (c count) asUsual() usualShare {
 	return usualShare{share: c.bad / (c.calls() + 0.5), calls: c.calls()}
 }
+
+// wantsSuccesses reports a count of mostly bad calls that is too short to give the share of good ones.
+func (c count) wantsSuccesses(good float64) bool {
+	const rarest = 16 // one good call in so many
+	return c.bad > c.good && c.good < good && c.calls() < rarest*good
+}
