@@ -211,7 +211,7 @@ func (c *ceiling) hold(failures, successes float64) {
 func (c *ceiling) judgeHold(now time.Duration, depth float64) {
 	switch {
 	case c.counted.bad >= testedFailures && c.counted.calls() >= c.level && c.counted.calls() < longestCycle && c.excess() > fallenShare*c.before:
-		c.adopt() // the test passed by luck
+		c.release() // the test passed by luck, so start over
 	case c.level < suspectFall*c.top && c.counted.share() < worthTesting:
 		c.adopt() // so few errors at half the load are not from load
 	case c.level < suspectFall*c.top:

@@ -186,7 +186,7 @@ func (c *Controller) rememberOverload() {
 	if lasted > waryHiccups*hiccup && c.meter.Long.RefusedShare() > heavyShedding {
 		c.headroom.wary = true
 	}
-	if lasted > c.roundTrips(accustomUp) && !r.calm() && r.accustomed > presumedAllowance {
+	if lasted > c.roundTrips(accustomUp) && !r.calm() && min(r.accustomed, r.allowance) > presumedAllowance {
 		c.nudge.large = true
 	}
 }

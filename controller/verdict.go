@@ -140,7 +140,7 @@ func (c *Controller) judgeFruitlessLook(look *signals.Reading) {
 		l = l.Pool(p.before)
 	}
 	queueLike := !c.nudge.alone && l.Spread < queueSpread*c.baseline.latency.Spread
-	trusted := p.fromOpen || c.trustsOwnCuts()
+	trusted := p.fromOpen || c.trustsOwnCuts() && !queueLike
 
 	switch {
 	case p.young && queueLike && c.now < p.began+scale(l.Mean, youngPatience):
@@ -148,13 +148,21 @@ func (c *Controller) judgeFruitlessLook(look *signals.Reading) {
 			p.previous, p.allowance = p.allowance, max(p.allowance*(1-c.gains.ProbeDepth), leastAllowance)
 		}
 		c.look(l)
-	case p.helped && (queueLike || !trusted) && c.baseline.delay(l.Level) < 1:
+	case p.metOthersQueue(queueLike, trusted) && c.baseline.delay(l.Level) < 1:
 		c.leaveToTheBeat(look)
 	case !trusted && p.fruitless <= patientLooks:
 		c.look(l)
 	default:
 		c.adopt(look, l)
 	}
+}
+
+// metOthersQueue reports whether the delay that is left is likely kept up by other limiters.
+func (p *probe) metOthersQueue(queueLike, trusted bool) bool {
+	if p.helped {
+		return queueLike || !trusted
+	}
+	return queueLike && !p.fromOpen
 }
 
 // leaveToTheBeat ends a probe whose last delay looks like other limiters' queue.

@@ -138,6 +138,16 @@ func TestACohortCountsUnfinishedCallsAtTheirAge(t *testing.T) {
 	}
 }
 
+func TestACohortDoesNotWaitForACallThatWasWrittenOff(t *testing.T) {
+	s := newStory()
+	s.Follow(signals.Plan{Calls: 1})
+	s.WriteOff(time.Minute, s.Admit(0))
+	reading := s.Cohort.Read(time.Hour)
+	if share, _ := s.Cohort.Pending(time.Hour); share != 0 || s.InFlight() != 0 || reading.Latency().Samples != 0 {
+		t.Errorf("%v of the cohort is pending, %d are in flight, and the latency is %+v", share, s.InFlight(), reading.Latency())
+	}
+}
+
 func TestBurstsShowInDepthButNotInTheTimeAverage(t *testing.T) {
 	s := newStory()
 	for range 50 {

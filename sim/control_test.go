@@ -190,6 +190,15 @@ func TestTenLimitersShareFairly(t *testing.T) {
 	}
 }
 
+func TestLimitersWithLargeSharesDoNotTakeEachOthersQueueForTheBaseline(t *testing.T) {
+	t.Parallel()
+	s := usual(t, "duration: 10s, rate: 500, instances: 10, workers: 100, service: 100ms", "duration: 2m, rate: 2000")
+	s.Timeout = 2 * time.Second
+	for seed := range uint64(4) {
+		within(t, "regret", regret(t, s, run(t, s, sim.Options{Seed: seed}), seed), 0, 0.02)
+	}
+}
+
 func TestACrowdWithRollingRestartsDoesNotDrift(t *testing.T) {
 	t.Parallel()
 	for _, instances := range []int{30, 100} {
