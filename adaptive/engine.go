@@ -109,7 +109,7 @@ func (e *Engine) Arrive(now time.Duration) Admission {
 	if !allowed {
 		return e.refuse(BreakerOpen)
 	}
-	if e.breaker.State() != breaker.Closed || e.wantsCanary() && e.belowHardMaximum() {
+	if e.breaker.State() != breaker.Closed || e.answers.wantsCanary() && e.belowHardMaximum() {
 		return e.arriveAsTrial(pass)
 	}
 	mustWait := e.slots.count[waiting] > 0 || !e.hasRoom()

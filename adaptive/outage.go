@@ -61,8 +61,11 @@ func (a *answers) succeeded() bool { return a.lastSuccess != 0 }
 
 func (a *answers) await(now time.Duration) { a.awaitedSince, a.suspect, a.canaries = now, false, 0 }
 
+// wantsCanary reports whether the next call should pass over the bucket and the adaptive cap.
+func (a *answers) wantsCanary() bool { return a.suspect && a.canaries < canaries }
+
 func (a *answers) admit(now time.Duration) {
-	if a.suspect && a.canaries < canaries {
+	if a.wantsCanary() {
 		a.canaries, a.lastCanary = a.canaries+1, now
 	}
 }
@@ -159,9 +162,6 @@ func (e *Engine) watchSilence() {
 		a.await(e.now)
 	}
 }
-
-// wantsCanary reports whether the next call should pass over the bucket and the adaptive cap.
-func (e *Engine) wantsCanary() bool { return e.answers.suspect && e.answers.canaries < canaries }
 
 func (e *Engine) oldestAge() time.Duration {
 	return e.now - e.slots.at(e.slots.oldest(running)).call.Start

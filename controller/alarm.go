@@ -37,12 +37,12 @@ func (c *Controller) watch() {
 	if !c.baseline.known() || c.sparse() || c.mayBeAHiccup() {
 		return
 	}
-	threshold := c.gains.Alarm
-	if usage(c.meter) > pinchedShare*c.headroom.allowance() {
-		threshold = min(threshold, max(c.delayTarget(usage(c.meter)), pinchedAlarm))
+	threshold, inFlight := c.gains.Alarm, usage(c.meter)
+	if inFlight > pinchedShare*c.headroom.allowance() {
+		threshold = min(threshold, max(c.delayTarget(inFlight), pinchedAlarm))
 	}
 	if c.alarmed(threshold) || c.young() && c.alarmed(youngAlarm) {
-		c.startProbe(usage(c.meter), c.meter.Short.Latency())
+		c.startProbe(inFlight, c.meter.Short.Latency())
 	}
 }
 

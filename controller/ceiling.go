@@ -51,7 +51,7 @@ const (
 	// After quietCycles with no failure, the rise doubles doublingsPerCycle times a cycle.
 	quietCycles       = 1.5
 	doublingsPerCycle = 6
-	// A ceiling that has fallen to suspectFall is measured again: these errors may not be load.
+	// A ceiling that has fallen to suspectFall is dropped or measured again: these errors may not be load.
 	suspectFall = 0.45
 	// One that stands unusedFactor above the usage is dropped.
 	unusedFactor = 4
@@ -151,7 +151,7 @@ func (c *ceiling) judgeMeasure(settled time.Duration, inFlight float64) {
 	noise := math.Sqrt(usual / (1 - usual) / calls)
 	switch {
 	case calls < fewestMeasured || c.counted.bad < measuredFailures && calls < mostMeasured:
-	case c.counted.good > 0 && c.counted.wantsSuccesses(measuredSuccesses):
+	case c.counted.wantsSuccesses(measuredSuccesses):
 	case c.counted.share() > worthTesting+noise && c.excess() > noise:
 		c.test(settled, inFlight)
 	case c.level > 0 && c.excess() < leastUsual:
@@ -170,7 +170,7 @@ func (c *ceiling) test(settled time.Duration, inFlight float64) {
 func (c *ceiling) judgeTest(settled time.Duration, inFlight float64) {
 	switch {
 	case c.counted.calls() < max(testedFailures/c.before, fewestMeasured, c.level), c.counted.good == 0 && c.counted.calls() < barrenCalls:
-	case c.counted.good > 0 && c.level > thinAllowance && c.counted.wantsSuccesses(testedSuccesses):
+	case c.level > thinAllowance && c.counted.wantsSuccesses(testedSuccesses):
 	case c.excess() < goneShare*c.before:
 		c.usual.share = min(c.usual.share, c.counted.share())
 		c.begin(holding, 0)

@@ -52,8 +52,8 @@ func (c count) asUsual() usualShare {
 	return usualShare{share: c.bad / (c.calls() + 0.5), calls: c.calls()}
 }
 
-// wantsSuccesses reports a count of mostly bad calls that is too short to give the share of good ones.
+// wantsSuccesses reports a count with some good calls among mostly bad ones, too few to give their share.
 func (c count) wantsSuccesses(good float64) bool {
 	const rarest = 16 // one good call in so many
-	return c.bad > c.good && c.good < good && c.calls() < rarest*good
+	return c.good > 0 && c.bad > c.good && c.good < good && c.calls() < rarest*good
 }

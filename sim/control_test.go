@@ -21,6 +21,14 @@ func regret(t *testing.T, s *scenario.Scenario, result *sim.Result, seed uint64)
 	return result.Regret(run(t, s, sim.Options{Policy: sim.Oracle, Seed: seed}))
 }
 
+// regretAtMost checks each of the first so many seeds.
+func regretAtMost(t *testing.T, s *scenario.Scenario, seeds uint64, most float64) {
+	t.Helper()
+	for seed := range seeds {
+		within(t, "regret", regret(t, s, run(t, s, sim.Options{Seed: seed}), seed), 0, most)
+	}
+}
+
 func perSecond(result *sim.Result, count, steps int) float64 {
 	return float64(count) / (result.Length.Seconds() * float64(steps) / sim.Steps)
 }
@@ -194,9 +202,7 @@ func TestLimitersWithLargeSharesDoNotTakeEachOthersQueueForTheBaseline(t *testin
 	t.Parallel()
 	s := usual(t, "duration: 10s, rate: 500, instances: 10, workers: 100, service: 100ms", "duration: 2m, rate: 2000")
 	s.Timeout = 2 * time.Second
-	for seed := range uint64(4) {
-		within(t, "regret", regret(t, s, run(t, s, sim.Options{Seed: seed}), seed), 0, 0.02)
-	}
+	regretAtMost(t, s, 4, 0.02)
 }
 
 func TestACrowdWithRollingRestartsDoesNotDrift(t *testing.T) {
@@ -224,9 +230,7 @@ func meanBaseline(steps []sim.Step) float64 {
 func TestAFleetThatStartsUnderOverloadFindsTheBaseline(t *testing.T) {
 	t.Parallel()
 	s := usual(t, "duration: 90s, rate: 2000, instances: 10")
-	for seed := range uint64(3) {
-		within(t, "regret", regret(t, s, run(t, s, sim.Options{Seed: seed}), seed), 0, 0.04)
-	}
+	regretAtMost(t, s, 3, 0.04)
 }
 
 func TestEveryBuiltInScenario(t *testing.T) {
