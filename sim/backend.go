@@ -8,89 +8,113 @@ import (
 )
 
 const (
-	// quotaBurst is how much unused quota a backend lets a client save up.
-	quotaBurst = 250 * time.Millisecond
 	// worstContention bounds the factor by which a queue slows service.
 	worstContention = 20
 	// quickestRefusal is the least time in which a backend can say no.
 	quickestRefusal = 500 * time.Microsecond
-	// longQueue is the length from which abandoned calls are merged.
-	longQueue = 1 << 16
 )
 
-// A backend is a pool of workers behind a queue. Like most real servers, it
-// goes on with work whose caller has left.
+// A backend takes calls, and puts their answers on the agenda.
 type backend struct {
-	busy int
-	// The oldest calls of a very long queue, whose callers have left, are kept only
-	// as a count and a sum, so that an endless overload takes bounded memory.
-	abandoned     int
-	abandonedWork float64
-	abandonedEnd  reference // any one of theirs
-	queue         ring[job]
-
-	quotaUsed float64 // drains at the quota's rate
-	quotaAsOf time.Duration
+	*backendState
+	server server
+	quota  quota
 }
 
-type job struct {
-	work time.Duration
-	end  reference
+// backendState is what a backend shares with its server.
+type backendState struct {
+	scenario  *scenario.Scenario
+	phase     *scenario.Phase
+	agenda    *agenda
+	resumesAt time.Duration // the end of the latest pause
 }
 
-func (b *backend) queued() int { return b.abandoned + b.queue.size }
+// A server divides the workers among the calls that need them.
+type server interface {
+	accept(now time.Duration, a *attempt)
+	// drop forgets a call whose caller is leaving, if it still can.
+	drop(now time.Duration, a *attempt)
+	// wake handles a workEnd or workCheck event that the server set.
+	wake(now time.Duration)
+	// reschedule follows a change of phase.
+	reschedule(now time.Duration)
+	// pause is told that resumesAt has moved, and by how much work is put off.
+	pause(now, by time.Duration)
+	// queued counts the calls beyond the workers, and stored those that take memory.
+	queued() int
+	stored() int
+	// hasRoom is the oracle's test, when it may admit so many calls more than usual.
+	hasRoom(extra float64) bool
+}
+
+func newBackend(s *scenario.Scenario, agenda *agenda) backend {
+	state := &backendState{scenario: s, agenda: agenda}
+	if s.Discipline == scenario.FIFO {
+		return backend{backendState: state, server: &workerPool{backendState: state}}
+	}
+	return backend{backendState: state, server: &sharedServer{backendState: state, checkAt: never}}
+}
+
+func (b *backend) enterPhase(now time.Duration, p *scenario.Phase) {
+	b.phase = p
+	b.server.reschedule(now)
+}
+
+func (b *backend) pause(now, length time.Duration) {
+	if by := now + length - b.runsFrom(now); by > 0 {
+		b.resumesAt = now + length
+		b.server.pause(now, by)
+	}
+}
+
+// call sets the attempt's outcome, and sees to its answer if it is to have one.
+func (b *backend) call(now time.Duration, a *attempt) {
+	if b.phase.Outage == scenario.Hang {
+		return
+	}
+	if outcome, refused := b.refusal(now, a.Kind); refused {
+		a.Outcome = outcome
+		b.agenda.add(b.runsFrom(now)+max(b.phase.Network, quickestRefusal), a.due(answer))
+		return
+	}
+	if a.doomed {
+		a.Outcome = signals.Failed
+	}
+	switch a.Kind {
+	case Ordinary:
+		b.quota.spend()
+		b.server.accept(now, a)
+	case CacheHit, LongPoll, BadInput:
+		b.agenda.add(b.runsFrom(now)+a.unloaded, a.due(answer))
+	case Endless:
+	}
+}
+
+// abandon is told that an attempt's caller is leaving.
+func (b *backend) abandon(now time.Duration, a *attempt) {
+	if b.scenario.DropsAbandoned && a.droppable {
+		b.server.drop(now, a)
+	}
+}
 
 // refusal returns the answer that a call would get at once, if any.
-func (b *backend) refusal(now time.Duration, p *scenario.Phase) (signals.Outcome, bool) {
-	if p.Outage != scenario.NoOutage {
+func (b *backend) refusal(now time.Duration, kind CallKind) (signals.Outcome, bool) {
+	switch p := b.phase; {
+	case p.Outage != scenario.NoOutage:
 		return signals.Failed, true
+	case kind != Ordinary:
+		return signals.Succeeded, false
+	case p.Quota > 0 && b.quota.exhausted(now, p):
+		return signals.Throttled, true
+	default:
+		return signals.Failed, p.MaxQueue > 0 && b.server.queued() >= p.MaxQueue
 	}
-	if p.Quota > 0 {
-		burst := max(p.Quota.Over(quotaBurst), 2)
-		b.quotaUsed = max(min(b.quotaUsed, burst)-p.Quota.Over(now-b.quotaAsOf), 0)
-		b.quotaAsOf = now
-		if b.quotaUsed+1 > burst {
-			return signals.Throttled, true
-		}
-	}
-	return signals.Failed, p.MaxQueue > 0 && b.queued() >= p.MaxQueue
 }
 
-func (b *backend) accept(j job) {
-	b.quotaUsed++
-	for b.queue.size >= longQueue && !b.queue.first().end.live() {
-		b.abandoned++
-		b.abandonedWork += float64(b.queue.first().work)
-		b.abandonedEnd = b.queue.pop().end
-	}
-	b.queue.push(j)
-}
+// runsFrom is now, or the end of the pause under way.
+func (s *backendState) runsFrom(now time.Duration) time.Duration { return max(now, s.resumesAt) }
 
-// start gives the oldest queued job to a worker, and returns how long it will take.
-func (b *backend) start(p *scenario.Phase) (takes time.Duration, end reference) {
-	var j job
-	if b.abandoned > 0 {
-		j = job{time.Duration(b.abandonedWork / float64(b.abandoned)), b.abandonedEnd}
-		b.abandoned--
-		b.abandonedWork = max(b.abandonedWork-float64(j.work), 0)
-	} else {
-		j = b.queue.pop()
-	}
-	b.busy++
-	if p.Contention == 0 {
-		return j.work, j.end
-	}
-	slowdown := 1 + p.Contention*float64(b.queued())/float64(p.Workers)
-	return stretch(j.work, min(slowdown, worstContention)), j.end
-}
-
-// wouldServeWell is the oracle, which sees inside the backend. It lets the queue
-// reach half the delay that is late, or a tenth of the workers under contention.
-func (b *backend) wouldServeWell(now time.Duration, p *scenario.Phase) bool {
-	depth := float64(p.Workers) * lateRoundTrips / 2 * float64(p.RoundTrip()) / float64(p.MeanService())
-	if p.Contention > 0 {
-		depth = float64(p.Workers) / 10
-	}
-	_, refused := b.refusal(now, p)
-	return !refused && float64(b.queued()) < max(depth, 1)
+// contention is the factor by which so many queued calls stretch service.
+func (s *backendState) contention(queued int) float64 {
+	return min(1+s.phase.Contention*float64(queued)/float64(s.phase.Workers), worstContention)
 }

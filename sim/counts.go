@@ -5,6 +5,7 @@ import "github.com/flyball-go/flyball/adaptive"
 // Counts sorts attempts by how they ended.
 type Counts struct {
 	// Good attempts succeeded, delayed by at most three mean unloaded latencies.
+	// A pause, and the time in which its backlog or a clump drains, is not delay.
 	Good int
 	// Late ones succeeded or were refused, but later than that.
 	Late int
@@ -12,7 +13,7 @@ type Counts struct {
 	Failed int
 	// Refused ones were turned away in good time.
 	Refused int
-	// Unscored ones were cancelled, or would have failed at any load.
+	// Unscored ones were cancelled, would have failed at any load, or needed no worker.
 	Unscored int
 }
 

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"math"
-	"math/bits"
 	"time"
 )
 
@@ -10,12 +9,18 @@ type eventKind uint8
 
 const (
 	arrival eventKind = iota
+	clump
 	attemptStart
+	limiterArrival // of an attempt at its instance
 	waitEnd
-	workEnd
+	workEnd   // of one call in a worker pool
+	workCheck // for calls that have ended in a shared server
 	answer
 	cancel
 	timeout
+	loneTimeout // one that is not in the agenda's ring of timeouts
+	backendPause
+	limiterPause
 	phaseEnd
 	restart
 	sample
@@ -39,17 +44,9 @@ type reference struct {
 
 func (r reference) live() bool { return r.attempt.serial == r.serial }
 
-// precedes is 1 or 0. It has no branch, since in a heap none could be predicted.
-func (e *event) precedes(other *event) int {
-	_, borrow := bits.Sub64(e.order, other.order, 0)
-	_, borrow = bits.Sub64(uint64(e.at), uint64(other.at), borrow)
-	return int(borrow)
-}
-
-// agenda holds the events to come. Its binary heap is not container/heap, which
-// would allocate for each one, and the commonest events stay out of it.
+// agenda holds the events to come. The commonest stay out of its heap.
 type agenda struct {
-	heap    []event
+	heap    eventHeap
 	arrival event
 	// Timeouts come due in the order they were set, and most are overtaken by an
 	// answer, so only the first is in the heap too.
@@ -64,14 +61,14 @@ func (a *agenda) setArrival(at time.Duration) {
 
 func (a *agenda) add(at time.Duration, about reference) {
 	a.scheduled++
-	a.push(event{at, a.scheduled, about})
+	a.heap.push(event{at, a.scheduled, about})
 }
 
 func (a *agenda) addTimeout(at time.Duration, about reference) {
 	a.scheduled++
 	e := event{at, a.scheduled, about}
 	if a.timeouts.size == 0 {
-		a.push(e)
+		a.heap.push(e)
 	} else if a.timeouts.full() {
 		a.sweepTimeouts()
 	}
@@ -94,7 +91,7 @@ func (a *agenda) sweepTimeouts() {
 func (a *agenda) nextTimeout() {
 	for a.timeouts.pop(); a.timeouts.size > 0; a.timeouts.pop() {
 		if e := a.timeouts.first(); e.about.live() {
-			a.push(*e)
+			a.heap.push(*e)
 			return
 		}
 	}
@@ -109,40 +106,9 @@ func (a *agenda) next(until time.Duration) (at time.Duration, about reference, o
 	if at > until {
 		return at, about, false
 	}
-	a.removeFirst()
+	a.heap.removeFirst()
 	if about.kind == timeout {
 		a.nextTimeout()
 	}
 	return at, about, true
-}
-
-func (a *agenda) push(e event) {
-	a.heap = append(a.heap, e)
-	raise(a.heap, len(a.heap)-1, &e)
-}
-
-// removeFirst sinks the gap to the bottom before it fills it, which takes fewer branches.
-func (a *agenda) removeFirst() {
-	size := len(a.heap) - 1
-	heap, gap := a.heap, 0
-	for child := 1; child < size; child = 2*gap + 1 {
-		child += heap[child+1].precedes(&heap[child])
-		heap[gap], gap = heap[child], child
-	}
-	if gap < size {
-		raise(heap, gap, &heap[size])
-	}
-	a.heap = heap[:size]
-}
-
-// raise puts an event in the gap, or as far above it as it belongs.
-func raise(heap []event, gap int, e *event) {
-	for gap > 0 {
-		parent := (gap - 1) >> 1
-		if e.precedes(&heap[parent]) == 0 {
-			break
-		}
-		heap[gap], gap = heap[parent], parent
-	}
-	heap[gap] = *e
 }

@@ -23,7 +23,7 @@ type Point struct {
 	// Offered counts the attempts that began in the stretch, and Counts those that ended.
 	Offered int
 	Counts
-	// P50 and P99 are of the successes and timeouts, or zero if there were none.
+	// P50 and P99 are of the ordinary successes and timeouts, or zero if there were none.
 	P50, P99 time.Duration
 	// Capacity is the backend's true one at End, for requests of the size that came in the stretch.
 	Capacity signals.QPS
@@ -48,7 +48,7 @@ type Limits struct {
 func Record(s *scenario.Scenario, options Options) ([]Point, error) {
 	var latency histogram
 	options.Observe = func(a Attempt) {
-		if a.Admitted && !a.Cancelled && (a.Outcome == signals.Succeeded || a.Outcome == signals.TimedOut) {
+		if a.Admitted && a.Kind == Ordinary && !a.Cancelled && (a.Outcome == signals.Succeeded || a.Outcome == signals.TimedOut) {
 			latency.add(seconds(a.End - a.Start))
 		}
 	}

@@ -14,18 +14,6 @@ const (
 	Steps = 120
 )
 
-// An Attempt is one try at a request. Times are offsets from the run's start.
-type Attempt struct {
-	Start, End time.Duration
-	Instance   int
-	Priority   adaptive.Priority
-	Waited     time.Duration // in the limiter
-	Admitted   bool
-	Cancelled  bool            // by a caller who lost interest before the timeout
-	Outcome    signals.Outcome // if admitted
-	Reason     adaptive.Reason // if not
-}
-
 // A Step is one part of a run's timeline.
 type Step struct {
 	// Counts are of the attempts that began in the step.
@@ -65,7 +53,8 @@ func (r *Result) Latency(quantile float64) time.Duration {
 // Delay returns a quantile of the delay added to successes, in mean unloaded latencies.
 func (r *Result) Delay(quantile float64) float64 { return r.delay.quantile(quantile) }
 
-func (r *Result) record(a *attempt) {
+// record scores an attempt, so much of whose time fell in grace periods.
+func (r *Result) record(a *attempt, grace time.Duration) {
 	step := &r.Timeline[min(int(float64(a.Start)/float64(r.Length)*Steps), Steps-1)]
 	class := &r.ByPriority[a.Priority-adaptive.Low]
 	delay := a.End - a.Start
@@ -73,13 +62,13 @@ func (r *Result) record(a *attempt) {
 		delay -= a.unloaded
 	}
 	switch {
-	case a.doomed || a.impatient:
+	case a.doomed || a.impatient || a.Kind != Ordinary:
 		step.Unscored, class.Unscored = step.Unscored+1, class.Unscored+1
 		return
 	case a.Admitted && a.Outcome != signals.Succeeded:
 		step.Failed, class.Failed = step.Failed+1, class.Failed+1
 		return
-	case delay > lateRoundTrips*a.roundTrip:
+	case delay-grace > lateRoundTrips*a.roundTrip:
 		step.Late, class.Late = step.Late+1, class.Late+1
 	case !a.Admitted:
 		step.Refused, class.Refused = step.Refused+1, class.Refused+1

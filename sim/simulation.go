@@ -1,5 +1,5 @@
 // Package sim is a seeded discrete-event simulator. It plays a scenario through
-// the same [adaptive.Engine] that a limiter runs, so a result here is a
+// the same engine that a limiter runs, so a result here is a
 // statement about the code that ships.
 package sim
 
@@ -124,6 +124,6 @@ func (s *Simulation) Progress() Progress {
 		Counts:     w.result.ByPriority.sum(),
 		ByPriority: w.result.ByPriority,
 		Capacity:   w.phase.Capacity(),
-		Queued:     w.backend.queued(),
+		Queued:     w.backend.server.queued(),
 	}
 }

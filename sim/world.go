@@ -20,20 +20,25 @@ type world struct {
 	scenario *scenario.Scenario
 	options  Options
 	length   time.Duration
+	isOracle bool
 
 	now    time.Duration
 	agenda agenda
 	seeds  *rand.PCG // one draw for each request or closed-loop caller
 
-	phaseIndex int
-	phase      *scenario.Phase
-	roundTrip  time.Duration // the phase's
-	traffic    traffic
-	arriving   batch
-	callers    []bool // whether each closed-loop caller is active
-	backend    backend
-	instances  []*instance
-	restarts   int
+	phaseIndex    int
+	phase         *scenario.Phase
+	phaseEndsAt   time.Duration
+	roundTrip     time.Duration // the phase's
+	traffic       traffic
+	arriving      batch
+	callers       []bool // whether each closed-loop caller is active
+	loops         loops
+	backend       backend
+	instances     []*instance
+	restarts      int
+	limiterPauses int
+	grace         graceClock
 
 	underWay int     // requests
 	started  int     // attempts
@@ -48,10 +53,13 @@ func newWorld(s *scenario.Scenario, options Options) *world {
 		scenario: s,
 		options:  options,
 		length:   s.Length(),
+		isOracle: options.Policy == Oracle && options.NewGate == nil,
+		loops:    loops{seeds: rand.NewPCG(options.Seed, 5)},
 		seeds:    rand.NewPCG(options.Seed, 1),
 		traffic:  newTraffic(s, options),
 		result:   &Result{Policy: options.Policy, Length: s.Length()},
 	}
+	w.backend = newBackend(s, &w.agenda)
 	w.enterPhase(0)
 	w.scheduleArrival()
 	w.scheduleRestart()
@@ -71,7 +79,7 @@ func (w *world) play(until time.Duration) {
 		}
 		w.now = at
 		w.handle(about)
-		if w.underWay+w.backend.queue.size > maxUnderWay {
+		if w.underWay+w.backend.server.stored() > maxUnderWay {
 			w.err = fmt.Errorf("over %d requests are under way at %v with %s: lower the rate or the timeout",
 				maxUnderWay, w.now.Round(time.Millisecond), w.options.Policy)
 		}
@@ -85,26 +93,20 @@ func (w *world) handle(about reference) {
 			w.startRequest(openLoop, 0, w.arriving.size)
 		}
 		w.scheduleArrival()
+	case clump:
+		w.sendClump()
 	case attemptStart:
 		w.startAttempt(about.attempt)
-	case waitEnd:
-		if about.live() {
-			w.endWait(about.attempt)
-		}
+	case limiterArrival, waitEnd, answer, cancel, timeout, loneTimeout:
+		w.deliver(about)
 	case workEnd:
-		w.backend.busy--
-		w.dispatch()
-		if about.live() {
-			w.answerAfter(w.phase.Network, about.attempt)
-		}
-	case answer:
-		if about.live() {
-			w.endAttempt(about.attempt)
-		}
-	case cancel, timeout:
-		if about.live() {
-			w.giveUp(about.attempt, about.kind)
-		}
+		w.endWork(about)
+	case workCheck:
+		w.backend.server.wake(w.now)
+	case backendPause:
+		w.pauseBackend()
+	case limiterPause:
+		w.pauseLimiter()
 	case phaseEnd:
 		w.enterPhase(w.phaseIndex + 1)
 	case restart:
@@ -122,15 +124,19 @@ func (w *world) after(delay time.Duration, about reference) { w.agenda.add(w.now
 func (w *world) enterPhase(index int) {
 	w.phaseIndex, w.phase = index, &w.scenario.Phases[index]
 	w.roundTrip = w.phase.RoundTrip()
+	w.phaseEndsAt = w.length
 	if index+1 < len(w.scenario.Phases) {
+		w.phaseEndsAt = w.now + w.phase.Duration
 		w.after(w.phase.Duration, reference{kind: phaseEnd})
 	}
 	for len(w.instances) < w.phase.Instances {
 		w.instances = append(w.instances, w.newInstance())
 	}
-	w.dispatch()
-	if w.err == nil {
+	w.backend.enterPhase(w.now, w.phase)
+	w.schedulePeriodic()
+	if w.err == nil && w.scenario.Trace == nil {
 		w.startCallers()
+		w.startLoops()
 	}
 }
 
@@ -151,19 +157,13 @@ func (w *world) scheduleSample() {
 	}
 }
 
-func (w *world) dispatch() {
-	for w.backend.busy < w.phase.Workers && w.backend.queued() > 0 {
-		w.after(w.backend.start(w.phase))
-	}
-}
-
 func (w *world) stats(most int) []adaptive.Stats {
-	if w.instances[0].engine == nil {
+	if !w.instances[0].hasStats() {
 		return nil
 	}
 	stats := make([]adaptive.Stats, min(w.phase.Instances, most))
 	for i := range stats {
-		stats[i] = w.instances[i].engine.Stats(epoch + w.now)
+		stats[i] = w.instances[i].stats(w.now)
 	}
 	return stats
 }

@@ -101,7 +101,7 @@ func runFindings(c *sim.Comparison) []string {
 		lines = append(lines, neverOverloaded)
 	}
 	if own.Unscored > 0 {
-		lines = append(lines, fmt.Sprintf("Left out: %s attempts that were cancelled or would have failed at any load.", grouped(own.Unscored)))
+		lines = append(lines, fmt.Sprintf("Left out: %s attempts that were cancelled, would have failed at any load or needed no worker.", grouped(own.Unscored)))
 	}
 	return lines
 }

@@ -1,8 +1,10 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/flyball-go/flyball/internal/yamlfile"
@@ -21,6 +23,8 @@ const (
 )
 
 func (s *Scenario) fields() []yamlfile.Field {
+	discipline := yamlfile.Named("discipline", &s.Discipline)
+	discipline.Check = func() error { return s.Discipline.check() }
 	return []yamlfile.Field{
 		yamlfile.Text("name", &s.Name),
 		yamlfile.Text("about", &s.About),
@@ -28,7 +32,23 @@ func (s *Scenario) fields() []yamlfile.Field {
 		yamlfile.Count("retries", &s.Retries, 0, 16),
 		yamlfile.Span("backoff", &s.Backoff, 0, time.Hour),
 		yamlfile.Span("restart_every", &s.RestartEvery, 0, MaxLength),
+		discipline,
+		boolean("drops_abandoned", &s.DropsAbandoned),
 	}
+}
+
+func boolean(key string, value *bool) yamlfile.Field {
+	return yamlfile.Field{Key: key, Set: func(text string) error {
+		switch strings.ToLower(text) {
+		case "true", "yes", "on":
+			*value = true
+		case "false", "no", "off":
+			*value = false
+		default:
+			return fmt.Errorf("%s is %.40q: it must be true or false", key, text)
+		}
+		return nil
+	}}
 }
 
 func (p *Phase) fields() []yamlfile.Field {
@@ -37,11 +57,17 @@ func (p *Phase) fields() []yamlfile.Field {
 		yamlfile.Number("rate", &p.Rate, 0, maxRate),
 		yamlfile.Number("ramp_to", &p.RampTo, 0, maxRate),
 		yamlfile.Count("batch", &p.Batch, 1, maxCount),
+		p.Clumps.field(),
 		yamlfile.Count("callers", &p.Callers, 0, maxCount),
 		yamlfile.Span("think", &p.Think, 0, maxSpan),
 		yamlfile.Number("cancels", &p.Cancels, 0, 1),
 		p.Priorities.field(),
 		yamlfile.Count("instances", &p.Instances, 1, MaxInstances),
+		p.LimiterPauses.field("limiter_pauses"),
+		p.CacheHits.field(),
+		p.LongPolls.field("long_polls"),
+		p.BadInputs.field("bad_inputs"),
+		p.EndlessCalls.field("endless_calls"),
 		yamlfile.Count("workers", &p.Workers, 0, maxCount),
 		yamlfile.Span("service", &p.Service, time.Microsecond, maxSpan),
 		yamlfile.Choice("shape", &p.Shape, LogNormal, Exponential, Pareto),
@@ -52,8 +78,10 @@ func (p *Phase) fields() []yamlfile.Field {
 		yamlfile.Number("contention", &p.Contention, 0, 100),
 		yamlfile.Count("max_queue", &p.MaxQueue, 0, maxCount),
 		yamlfile.Number("quota", &p.Quota, 0, maxRate),
+		yamlfile.Span("quota_window", &p.QuotaWindow, 0, MaxLength),
 		yamlfile.Number("errors", &p.Errors, 0, 1),
 		yamlfile.Choice("outage", &p.Outage, NoOutage, Fail, Hang),
+		p.BackendPauses.field("backend_pauses"),
 	}
 }
 
@@ -70,13 +98,14 @@ func (s *Scenario) Validate() error {
 			return fmt.Errorf("trace: %w", err)
 		}
 	}
-	var seconds, restarts float64
+	var seconds, restarts, pauses float64
 	for i := range s.Phases {
 		p := &s.Phases[i]
 		if err := p.validate(); err != nil {
 			return fmt.Errorf("phase %d: %w", i+1, err)
 		}
 		seconds += p.Duration.Seconds()
+		pauses += p.BackendPauses.count(p.Duration) + p.LimiterPauses.count(p.Duration)
 		if s.RestartEvery > 0 {
 			restarts = max(restarts, float64(p.Instances)*float64(s.Length())/float64(s.RestartEvery))
 		}
@@ -86,6 +115,8 @@ func (s *Scenario) Validate() error {
 		return fmt.Errorf("the phases' duration adds up to more than the limit of %v", MaxLength)
 	case restarts > maxCount:
 		return fmt.Errorf("restart_every comes to about %.3g restarts: the limit is %d", restarts, maxCount)
+	case pauses > maxCount:
+		return fmt.Errorf("backend_pauses and limiter_pauses come to about %.3g pauses: the limit is %d", pauses, maxCount)
 	case requests > MaxRequests:
 		return fmt.Errorf("the traffic comes to about %.3g requests: the limit is %.3g", requests, MaxRequests)
 	}
@@ -102,5 +133,5 @@ func (p *Phase) validate() error {
 	case p.Shape == Pareto && !(p.Spread > 0 && p.Spread < 1):
 		return fmt.Errorf("spread is %v: with the pareto shape it must be above 0 and below 1", p.Spread)
 	}
-	return nil
+	return cmp.Or(p.BackendPauses.check("backend_pauses"), p.LimiterPauses.check("limiter_pauses"))
 }

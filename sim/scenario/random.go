@@ -21,8 +21,10 @@ const (
 // Random draws a scenario: a backend, a kind of traffic, and one or two
 // incidents. The same seed gives the same scenario, and About says what was drawn.
 func Random(seed uint64) *Scenario {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 4))}
+	s := &Scenario{Name: fmt.Sprintf("random:%d", seed)}
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 4)), Scenario: s}
 	g.drawBackend()
+	g.drawDiscipline()
 	g.drawTraffic()
 
 	roundTrips := g.logBetween(fewestRoundTrips, mostRoundTrips)
@@ -30,11 +32,10 @@ func Random(seed uint64) *Scenario {
 	roundTrips = max(min(roundTrips, mostCalls/callsPerRoundTrip), widestRoundTrips, fewestCalls/callsPerRoundTrip)
 	g.drawStory(times(g.calm.RoundTrip(), roundTrips))
 
-	s := &Scenario{Name: fmt.Sprintf("random:%d", seed), Phases: g.phases}
-	for i := range s.Phases {
-		s.Timeout = max(s.Timeout, s.Phases[i].RoundTrip(), s.Phases[i].Slow)
-	}
-	s.Timeout = times(s.Timeout, g.logBetween(8, 50))
+	g.drawCacheHits()
+	g.drawLoops()
+	g.drawQuietSpells()
+	g.drawTimeout()
 	if g.chance(0.15) {
 		s.Retries, s.Backoff = 1+g.IntN(3), min(times(g.calm.RoundTrip(), g.logBetween(1, 10)), time.Hour)
 		g.note("retries")
@@ -45,9 +46,9 @@ func Random(seed uint64) *Scenario {
 
 type generator struct {
 	*rand.Rand
-	calm   Phase // the backend and the traffic when nothing is wrong
-	phases []Phase
-	notes  []string
+	*Scenario
+	calm  Phase // the backend and the traffic when nothing is wrong
+	notes []string
 }
 
 func (g *generator) note(text string) { g.notes = append(g.notes, text) }
@@ -62,7 +63,7 @@ func (g *generator) logBetween(least, most float64) float64 {
 
 // load returns a rate that is some multiple of the calm backend's capacity.
 func (g *generator) load(least, most float64) signals.QPS {
-	return g.calm.Capacity() * signals.QPS(g.logBetween(least, most))
+	return min(g.calm.Capacity()*signals.QPS(g.logBetween(least, most)), maxRate)
 }
 
 func times(d time.Duration, factor float64) time.Duration { return time.Duration(float64(d) * factor) }
@@ -105,9 +106,26 @@ func (g *generator) drawBackend() {
 	g.calm = p
 }
 
+func (g *generator) drawDiscipline() {
+	switch kind := g.Float64(); {
+	case kind < 0.2:
+		g.Discipline = TimeShared
+		g.note("time-shared")
+	case kind < 0.3:
+		g.Discipline = Batching
+		g.note("batching backend")
+	}
+	if g.DropsAbandoned = g.chance(0.25); g.DropsAbandoned {
+		g.note("drops abandoned work")
+	}
+}
+
 func (g *generator) drawTraffic() {
 	p := &g.calm
 	p.Rate = p.Capacity() * signals.QPS(g.between(0.15, 0.8))
+	if g.Discipline == Batching { // at half its capacity, its latency has already doubled
+		p.Rate *= 0.6
+	}
 	if g.chance(0.15) {
 		p.Batch = 2 + int(float64(p.Workers)*g.logBetween(0.05, 0.6))
 		g.note("batches")
@@ -147,36 +165,18 @@ func (g *generator) drawStory(length time.Duration) {
 
 func (g *generator) add(p Phase, duration time.Duration) {
 	p.Duration = duration
-	g.phases = append(g.phases, p)
+	g.Phases = append(g.Phases, p)
 }
 
-// An incident turns a calm phase into a troubled one, or one that only looks so.
-type incident struct {
-	name  string
-	apply func(*generator, *Phase)
-}
-
-var incidents = [...]incident{
-	{"calm", func(*generator, *Phase) {}},
-	{"idle spell", func(_ *generator, p *Phase) { p.Rate = 0 }},
-	{"lull", func(g *generator, p *Phase) { p.Rate /= signals.QPS(g.logBetween(3, 20)) }},
-	{"longer route", func(g *generator, p *Phase) { p.Network += times(p.RoundTrip(), g.logBetween(0.5, 4)) }},
-	{"new mix", func(g *generator, p *Phase) {
-		before := p.MeanService()
-		p.SlowShare, p.Slow = g.logBetween(0.05, 0.5), max(p.Slow, times(p.Service, g.logBetween(3, 20)))
-		p.Workers = max(p.Workers, int(float64(p.Workers)*float64(p.MeanService())/float64(before)))
-	}},
-	{"flaky", func(g *generator, p *Phase) { p.Errors = g.logBetween(0.02, 0.6) }},
-	{"overload", func(g *generator, p *Phase) { p.Rate = g.load(1.1, 4) }},
-	{"long overload", func(g *generator, p *Phase) { p.Rate, p.Duration = g.load(1.5, 3), 2*p.Duration }},
-	{"spike", func(g *generator, p *Phase) { p.Rate, p.Duration = g.load(4, 12), p.Duration/4 }},
-	{"ramp", func(g *generator, p *Phase) { p.RampTo = g.load(1.5, 4) }},
-	{"lost workers", func(g *generator, p *Phase) { p.Workers = 1 + int(float64(p.Workers)*g.between(0.1, 0.5)) }},
-	{"slowdown", func(g *generator, p *Phase) {
-		factor := g.logBetween(1.5, 5)
-		p.Service, p.Slow = times(p.Service, factor), times(p.Slow, factor)
-	}},
-	{"quota", func(g *generator, p *Phase) { p.Quota = p.Rate * signals.QPS(g.between(0.2, 0.9)) }},
-	{"failing outage", func(_ *generator, p *Phase) { p.Outage, p.Duration = Fail, p.Duration/2 }},
-	{"hanging outage", func(_ *generator, p *Phase) { p.Outage, p.Duration = Hang, p.Duration/2 }},
+// drawTimeout leaves room to wait out a pause or a clump: one that callers could
+// not wait out would be an outage or an overload.
+func (g *generator) drawTimeout() {
+	var latency, backlog time.Duration
+	for i := range g.Phases {
+		p := &g.Phases[i]
+		latency = max(latency, p.RoundTrip(), p.Slow)
+		clump := times(p.MeanService(), float64(p.Clumps.Size)*(1-p.CacheHits.Share)/float64(p.Workers))
+		backlog = max(backlog, p.BackendPauses.Length, p.LimiterPauses.Length, clump)
+	}
+	g.Timeout = min(max(times(latency, g.logBetween(8, 50)), 4*(latency+backlog)), maxSpan)
 }

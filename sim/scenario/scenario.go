@@ -5,6 +5,7 @@ package scenario
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -24,7 +25,10 @@ type Scenario struct {
 	Backoff time.Duration
 	// RestartEvery, if set, replaces each limiter with a new one this often, one after another.
 	RestartEvery time.Duration
-	Phases       []Phase
+	Discipline   Discipline
+	// DropsAbandoned makes the backend drop a call whose caller has left, unless it has a worker of its own.
+	DropsAbandoned bool
+	Phases         []Phase
 	// Trace, if set, gives the arrivals in place of the phases' rates and
 	// callers. The last phase lasts until the trace ends.
 	Trace *trace.Trace
@@ -42,6 +46,8 @@ type Phase struct {
 	RampTo signals.QPS
 	// Batch is how many of those arrive together.
 	Batch int
+	// Clumps come on top of the rate.
+	Clumps Clumps
 	// Callers each make one request at a time, with a mean pause of Think.
 	Callers int
 	Think   time.Duration
@@ -51,8 +57,17 @@ type Phase struct {
 	Priorities Priorities
 	// Instances is the number of limiters that share the traffic and the backend.
 	Instances int
+	// LimiterPauses stop one instance's process, each in turn. It sees no arrival,
+	// answer or timer until it resumes, and then sees them all.
+	LimiterPauses Pauses
 
-	// Workers serve calls; the other calls queue in order.
+	CacheHits CacheHits
+	// LongPolls succeed after their latency, and BadInputs fail after theirs.
+	LongPolls, BadInputs Loop
+	// EndlessCalls are never answered. Their latency is when the caller gives up.
+	EndlessCalls Loop
+
+	// Workers serve calls; the discipline says what becomes of the other calls.
 	Workers int
 	// Service is the mean time that a call holds a worker.
 	Service time.Duration
@@ -70,9 +85,13 @@ type Phase struct {
 	MaxQueue int
 	// Quota, if set, is the rate above which the backend throttles.
 	Quota signals.QPS
+	// QuotaWindow, if set, counts the quota in fixed windows of this length.
+	QuotaWindow time.Duration
 	// Errors is the share of calls that fail whatever the load.
 	Errors float64
 	Outage Outage
+	// BackendPauses stop all of the backend's work. Calls still queue.
+	BackendPauses Pauses
 }
 
 // Shape is the distribution of service times.
@@ -111,7 +130,17 @@ func (p *Phase) MeanService() time.Duration {
 // RoundTrip is the mean latency of the unloaded backend.
 func (p *Phase) RoundTrip() time.Duration { return p.MeanService() + p.Network }
 
-// Capacity is the most that the backend can serve.
+// Load is the share of the workers' time that the traffic asks for at its peak rate.
+func (p *Phase) Load() float64 {
+	rate := max(p.Rate, p.RampTo) + p.Clumps.rate() + signals.Per(float64(p.Callers), p.Think+p.RoundTrip())
+	if p.Workers == 0 {
+		return math.Inf(1)
+	}
+	return rate.Over(p.MeanService()) * (1 - p.CacheHits.Share) / float64(p.Workers)
+}
+
+// Capacity is the most that the backend can serve, not counting calls that use no worker.
+// A batching backend only approaches it.
 func (p *Phase) Capacity() signals.QPS {
 	if p.Outage != NoOutage {
 		return 0
@@ -145,11 +174,18 @@ func (s *Scenario) Requests() float64 {
 		p := &s.Phases[i]
 		requests += ((p.Rate + cmp.Or(p.RampTo, p.Rate)) / 2).Over(p.Duration)
 		requests += signals.Per(float64(p.Callers), p.Think+min(p.RoundTrip(), s.Timeout)).Over(p.Duration)
+		requests += (p.Clumps.rate() + p.loopRate()).Over(p.Duration)
 	}
 	return requests
 }
 
 // HasTraffic reports whether anyone calls.
 func (s *Scenario) HasTraffic() bool {
-	return s.Trace != nil || slices.ContainsFunc(s.Phases, func(p Phase) bool { return p.Rate > 0 || p.RampTo > 0 || p.Callers > 0 })
+	return s.Trace != nil || slices.ContainsFunc(s.Phases, func(p Phase) bool {
+		return p.Rate > 0 || p.RampTo > 0 || p.Callers > 0 || p.Clumps.Size > 0 || p.loopRate() > 0
+	})
+}
+
+func (p *Phase) loopRate() signals.QPS {
+	return p.LongPolls.maxRate() + p.BadInputs.maxRate() + p.EndlessCalls.maxRate()
 }
