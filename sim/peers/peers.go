@@ -40,6 +40,9 @@ type static struct{ tokens bucket.Ledger }
 func newStatic(s *scenario.Scenario, now time.Duration, _ uint64) (sim.Gate, error) {
 	p := &s.Phases[max(slices.IndexFunc(s.Phases, func(p scenario.Phase) bool { return p.Capacity() > 0 }), 0)]
 	rate := p.Capacity() * staticShare / signals.QPS(p.Instances)
+	if hits := p.CacheHits.Share; hits < 1 { // they take tokens, and none of the capacity
+		rate /= signals.QPS(1 - hits)
+	}
 	const burstRoundTrips, smallestBurst = 2, 2
 	tokens, err := bucket.NewLedger(now, float64(rate), max(rate.Over(burstRoundTrips*p.RoundTrip()), smallestBurst))
 	return &static{tokens}, err

@@ -10,13 +10,17 @@ import (
 
 // This file draws what goes on around a random scenario's incidents, whatever they are.
 
-// drawCacheHits adds to the traffic, so that the load on the workers stays as it was drawn.
-func (g *generator) drawCacheHits() {
+func (g *generator) drawCacheHits() CacheHits {
 	if !g.chance(0.15) {
-		return
+		return CacheHits{}
 	}
 	hits := CacheHits{Share: g.between(0.1, 0.8), Latency: times(g.calm.Service, g.logBetween(0.005, 0.2)) + g.calm.Network}
 	g.note(fmt.Sprintf("%.0f%% cache hits", 100*hits.Share))
+	return hits
+}
+
+// addCacheHits adds to the traffic, so that the load on the workers stays as it was drawn.
+func (g *generator) addCacheHits(hits CacheHits) {
 	growth := 1 / (1 - hits.Share)
 	for i := range g.Phases {
 		p := &g.Phases[i]

@@ -14,7 +14,7 @@ import (
 // for its score to mean something; it is otherwise as short as can be.
 const (
 	fewestRoundTrips, mostRoundTrips = 600, 3000
-	fewestCalls, mostCalls           = 25_000, 120_000
+	fewestCalls, mostCalls           = 25_000, 90_000
 	widestRoundTrips                 = 200 // for backends so wide that mostCalls would give fewer
 )
 
@@ -26,13 +26,14 @@ func Random(seed uint64) *Scenario {
 	g.drawBackend()
 	g.drawDiscipline()
 	g.drawTraffic()
+	hits := g.drawCacheHits()
 
 	roundTrips := g.logBetween(fewestRoundTrips, mostRoundTrips)
 	callsPerRoundTrip := g.calm.Capacity().Over(g.calm.RoundTrip())
-	roundTrips = max(min(roundTrips, mostCalls/callsPerRoundTrip), widestRoundTrips, fewestCalls/callsPerRoundTrip)
+	roundTrips = max(min(roundTrips, mostCalls*(1-hits.Share)/callsPerRoundTrip), widestRoundTrips, fewestCalls/callsPerRoundTrip)
 	g.drawStory(times(g.calm.RoundTrip(), roundTrips))
 
-	g.drawCacheHits()
+	g.addCacheHits(hits)
 	g.drawLoops()
 	g.drawQuietSpells()
 	g.drawTimeout()
