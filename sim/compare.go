@@ -41,6 +41,12 @@ type Score struct {
 	Flyball, NoLimiter float64
 }
 
+// Excess is the limiter's regret less that of no limiter.
+func (s Score) Excess() float64 { return s.Flyball - s.NoLimiter }
+
+// HarmMargin is the excess above which a limiter counts as worse than none.
+const HarmMargin = 0.03
+
 // A Survey is the scores of many random scenarios, the worst first.
 type Survey []Score
 
@@ -73,8 +79,16 @@ func (s Survey) Healthy() Survey {
 	return slices.DeleteFunc(slices.Clone(s), func(score Score) bool { return score.NoLimiter >= harmless })
 }
 
+// Harmed returns the scores in which the limiter's regret is more than [HarmMargin]
+// above that of no limiter, the greatest excess first.
+func (s Survey) Harmed() Survey {
+	harmed := slices.DeleteFunc(slices.Clone(s), func(score Score) bool { return score.Excess() <= HarmMargin })
+	slices.SortStableFunc(harmed, func(a, b Score) int { return cmp.Compare(b.Excess(), a.Excess()) })
+	return harmed
+}
+
 // Summary gives the regrets of a survey in brief.
-type Summary struct{ Mean, Median, P95, NoLimiterMean float64 }
+type Summary struct{ Mean, Median, P95, P99, Worst, NoLimiterMean float64 }
 
 // Summary is zero for an empty survey.
 func (s Survey) Summary() Summary {
@@ -82,13 +96,16 @@ func (s Survey) Summary() Summary {
 		return Summary{}
 	}
 	var regrets, unlimited []float64
-	for _, score := range slices.Backward(s) {
+	for _, score := range s {
 		regrets, unlimited = append(regrets, score.Flyball), append(unlimited, score.NoLimiter)
 	}
+	slices.Sort(regrets)
 	return Summary{
 		Mean:          stat.Mean(regrets, nil),
 		Median:        stat.Quantile(0.5, stat.Empirical, regrets, nil),
 		P95:           stat.Quantile(0.95, stat.Empirical, regrets, nil),
+		P99:           stat.Quantile(0.99, stat.Empirical, regrets, nil),
+		Worst:         regrets[len(regrets)-1],
 		NoLimiterMean: stat.Mean(unlimited, nil),
 	}
 }
