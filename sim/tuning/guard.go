@@ -55,7 +55,10 @@ func atHalfLoad(s *scenario.Scenario) *scenario.Scenario {
 	p.Outage, p.Workers, p.Callers, p.RampTo, p.Batch = scenario.NoOutage, max(p.Workers, 1), 0, 0, 1
 	p.Rate = min(p.Capacity()/2, 1e8)
 	p.Duration = time.Duration(min(requests*float64(p.Rate.Interval()), float64(scenario.MaxLength)))
-	return &scenario.Scenario{Name: s.Name + " at half its capacity", Timeout: s.Timeout, Phases: []scenario.Phase{p}}
+	return &scenario.Scenario{
+		Name: s.Name + " at half its capacity", Timeout: s.Timeout, Discipline: s.Discipline, DropsAbandoned: s.DropsAbandoned,
+		Phases: []scenario.Phase{p},
+	}
 }
 
 func (t *tuner) guard(found Candidate, seeds int) ([]Guard, error) {
