@@ -96,7 +96,7 @@ func TestAShownScenarioPlaysAsTheBuiltInOneDoes(t *testing.T) {
 
 func TestListAndSurvey(t *testing.T) {
 	expectAll(t, output(t, "list"), scenario.Names()...)
-	expectAll(t, output(t, "survey", "--seed", "7", "--count", "2"), "p95", "random:7", "random:8")
+	expectAll(t, output(t, "survey", "--seed", "7", "--count", "2"), "p95", "p99", "worst", "worse than no limiter", "random:7", "random:8")
 }
 
 func TestExtremeScenariosGiveFiniteOutput(t *testing.T) {

@@ -59,6 +59,41 @@ phases:
 	}
 }
 
+func TestAGroupIsInheritedUntilItIsEmptied(t *testing.T) {
+	s, err := scenario.Read(strings.NewReader(minimal + `    quota_window: 1m
+    clumps: {size: 2, every: 3s}
+    cache_hits: {share: 0.4, latency: 5s}
+    backend_pauses: {length: 6s, every: 7s}
+    limiter_pauses: {length: 8s, every: 9s}
+    long_polls: {callers: 10, latency: 11s, think: 12s}
+    bad_inputs: {callers: 13, latency: 14s, think: 15s}
+    endless_calls: {callers: 16, latency: 17s, think: 18s}
+  - clumps: {}
+discipline: Time-Shared
+drops_abandoned: true
+`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const second = time.Second
+	want := scenario.DefaultPhase()
+	want.Duration, want.Rate, want.Workers, want.Service = 10*second, 100, 4, 20*time.Millisecond
+	want.QuotaWindow, want.CacheHits = time.Minute, scenario.CacheHits{Share: 0.4, Latency: 5 * second}
+	want.BackendPauses = scenario.Pauses{Length: 6 * second, Every: 7 * second}
+	want.LimiterPauses = scenario.Pauses{Length: 8 * second, Every: 9 * second}
+	want.LongPolls = scenario.Loop{Callers: 10, Latency: 11 * second, Think: 12 * second}
+	want.BadInputs = scenario.Loop{Callers: 13, Latency: 14 * second, Think: 15 * second}
+	want.EndlessCalls = scenario.Loop{Callers: 16, Latency: 17 * second, Think: 18 * second}
+	if s.Phases[1] != want || s.Phases[0].Clumps != (scenario.Clumps{Size: 2, Every: 3 * second}) ||
+		s.Discipline != scenario.TimeShared || !s.DropsAbandoned {
+		t.Errorf("read %+v", s)
+	}
+	s.Phases[1].BadInputs.Think = 0
+	if err := s.Validate(); err == nil || !strings.Contains(err.Error(), "phase 2: bad_inputs: think") {
+		t.Errorf("error is %v", err)
+	}
+}
+
 func TestBadScenariosNameTheLineAndTheField(t *testing.T) {
 	replace := func(old, replacement string) string { return strings.Replace(minimal, old, replacement, 1) }
 	for file, want := range map[string]string{
@@ -83,13 +118,20 @@ func TestBadScenariosNameTheLineAndTheField(t *testing.T) {
 		minimal + "    outage: down\n":  "line 7: outage",
 		minimal + "    ramp_to: 0\n":    "line 7: ramp_to",
 		minimal + "    slow_share: 1\n": "line 3: slow_share needs slow",
-		minimal + "    priorities: {low: 0.6, high: 0.6}\n":   "line 7: priorities add up to 1.2",
-		minimal + "    priorities: {low: 0.1, normal: 0.5}\n": "line 7: priorities add up to 0.6",
-		minimal + "    priorities: {critical: 20}\n":          "line 7: critical is 20",
-		minimal + "restart_every: 1us\n":                      "restarts: the limit",
-		minimal + "version: 2\n":                              "line 7: version",
-		minimal + "---\n" + minimal:                           "second document",
-		strings.Repeat("#", 4<<20) + "#":                      "limit of 4 MiB",
+		minimal + "    priorities: {low: 0.6, high: 0.6}\n":                    "line 7: priorities add up to 1.2",
+		minimal + "    priorities: {low: 0.1, normal: 0.5}\n":                  "line 7: priorities add up to 0.6",
+		minimal + "    priorities: {critical: 20}\n":                           "line 7: critical is 20",
+		minimal + "restart_every: 1us\n":                                       "restarts: the limit",
+		minimal + "discipline: lifo\n":                                         "line 7: discipline",
+		minimal + "drops_abandoned: maybe\n":                                   "line 7: drops_abandoned",
+		minimal + "    clumps: 5\n":                                            "line 7: expected keys",
+		minimal + "    clumps: {size: 5}\n":                                    "line 7: every is missing",
+		minimal + "    backend_pauses: {length: 2s, every: 1s}\n":              "backend_pauses: length is 2s",
+		minimal + "    limiter_pauses: {length: 1us, every: 2us}\n":            "pauses: the limit",
+		minimal + "    bad_inputs: {callers: 1000, latency: 1s, think: 1us}\n": "requests: the limit",
+		minimal + "version: 2\n":                                               "line 7: version",
+		minimal + "---\n" + minimal:                                            "second document",
+		strings.Repeat("#", 4<<20) + "#":                                       "limit of 4 MiB",
 	} {
 		if _, err := scenario.Read(strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.200q: error is %v, want %q", file, err, want)
@@ -99,6 +141,9 @@ func TestBadScenariosNameTheLineAndTheField(t *testing.T) {
 
 func TestRandomScenariosAreValidRepeatableAndVaried(t *testing.T) {
 	const draws = 2000
+	const features = "heavy tail,slow calls,batches,idle spell,ramp,contention,bounded queue,flaky,quota,hanging outage,from the start," +
+		"retries,instances,time-shared,batching backend,drops abandoned work,cache hits,quota by window,backend pauses,limiter pauses," +
+		"clumps,scale-out under overload,long polls,callers who give up,retry loop,idle for,health checks first"
 	var stories strings.Builder
 	for seed := range uint64(draws) {
 		s := scenario.Random(seed)
@@ -107,7 +152,7 @@ func TestRandomScenariosAreValidRepeatableAndVaried(t *testing.T) {
 		}
 		stories.WriteString(s.About + "\n")
 	}
-	for feature := range strings.SplitSeq("heavy tail,slow calls,batches,idle spell,ramp,contention,bounded queue,flaky,quota,hanging outage,from the start,retries,instances", ",") {
+	for feature := range strings.SplitSeq(features, ",") {
 		if count := strings.Count(stories.String(), feature); count < draws/20 {
 			t.Errorf("%q is in only %d of %d scenarios", feature, count, draws)
 		}
