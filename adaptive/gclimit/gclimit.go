@@ -21,7 +21,7 @@ func WithWait() Option { return func(l *Limiter) { l.wait = true } }
 
 // A Limiter is a [core.Limiter]. A call's priority and cost are those of its context.
 type Limiter struct {
-	door wrap.Door
+	admission wrap.Admission
 	wait bool
 }
 
@@ -37,7 +37,7 @@ func New(config adaptive.Config, options ...Option) (*Limiter, error) {
 // From returns a limiter that asks gate, which sees nothing of a call but its demand.
 func From(gate adaptive.Gate, options ...Option) *Limiter {
 	l := new(Limiter)
-	l.door.SetGate(gate)
+	l.admission.SetGate(gate)
 	for _, option := range options {
 		option(l)
 	}
@@ -47,7 +47,7 @@ func From(gate adaptive.Gate, options ...Option) *Limiter {
 // Acquire asks to make one call. Of the listener's methods, OnSuccess reports a
 // success and OnIgnore nothing. OnDropped reports a failure or, if ctx has ended, a timeout.
 func (l *Limiter) Acquire(ctx context.Context) (core.Listener, bool) {
-	pass, err := l.door.Ask(ctx, &adaptive.Request{Demand: adaptive.Demand{Wait: l.wait}})
+	pass, err := l.admission.Ask(ctx, &adaptive.Request{Demand: adaptive.Demand{Wait: l.wait}})
 	if err != nil {
 		return nil, false
 	}

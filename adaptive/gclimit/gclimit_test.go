@@ -3,7 +3,6 @@ package gclimit_test
 import (
 	"context"
 	"net/http"
-	"net/http/httptest"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -16,9 +15,9 @@ import (
 )
 
 func TestOverload(t *testing.T) {
-	wraptest.HoldsCapacity(t, func(backend *wraptest.Backend) wraptest.Call {
+	wraptest.HoldsCapacity(t, func(t *testing.T, backend *wraptest.Backend) wraptest.Call {
 		limiter := gclimit.From(wraptest.Limiter(t, adaptive.Config{}))
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		transport := wraptest.ServeInMemory(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			listener, ok := limiter.Acquire(r.Context())
 			if !ok {
 				w.WriteHeader(http.StatusTooManyRequests)
@@ -30,8 +29,7 @@ func TestOverload(t *testing.T) {
 				listener.OnDropped()
 			}
 		}))
-		t.Cleanup(server.Close)
-		return wraptest.Get(wraptest.Pool(t), server.URL)
+		return wraptest.Get(transport, wraptest.URL)
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/flyball-go/flyball/adaptive"
 	"github.com/flyball-go/flyball/adaptive/ginlimit"
+	"github.com/flyball-go/flyball/adaptive/httplimit"
 	"github.com/flyball-go/flyball/adaptive/internal/wraptest"
 )
 
@@ -42,9 +43,9 @@ func record(router *gin.Engine, path string) *httptest.ResponseRecorder {
 }
 
 func TestOverload(t *testing.T) {
-	wraptest.HoldsCapacity(t, func(backend *wraptest.Backend) wraptest.Call {
-		url := serve(t, route(wraptest.Limiter(t, adaptive.Config{}), gin.WrapH(backend)))
-		return wraptest.Get(wraptest.Pool(t), url)
+	wraptest.HoldsCapacity(t, func(t *testing.T, backend *wraptest.Backend) wraptest.Call {
+		router := route(wraptest.Limiter(t, adaptive.Config{}), gin.WrapH(backend))
+		return wraptest.Get(wraptest.ServeInMemory(t, router), wraptest.URL)
 	})
 }
 
@@ -63,7 +64,7 @@ func TestWhatAHandlerShows(t *testing.T) {
 		"error in mid-stream": {func(c *gin.Context) { c.Writer.Flush(); _ = c.Error(broken) }, adaptive.Outcomes{Failed: 1}},
 	} {
 		l := wraptest.Limiter(t, adaptive.Config{})
-		_ = wraptest.Get(wraptest.Pool(t), serve(t, route(l, c.handle)))(t.Context())
+		_ = wraptest.Get(http.DefaultTransport, serve(t, route(l, c.handle)))(t.Context())
 		if got := wraptest.Ended(t, l); got != c.want {
 			t.Errorf("%s: counted %+v, want %+v", name, got, c.want)
 		}
@@ -92,7 +93,7 @@ func TestStreamsHoldNoSlot(t *testing.T) {
 				t.Errorf("%s: %d calls in flight and %d streams", name, stats.InFlight, stats.Streams)
 			}
 		}))
-		_ = wraptest.Get(wraptest.Pool(t), url)(t.Context())
+		_ = wraptest.Get(http.DefaultTransport, url)(t.Context())
 		if got := wraptest.Ended(t, l); got != (adaptive.Outcomes{Succeeded: 1}) {
 			t.Errorf("%s: counted %+v", name, got)
 		}
@@ -133,5 +134,61 @@ func TestTheDemand(t *testing.T) {
 	}
 	if served := record(route(gate, handle, ginlimit.WithPriorityHeader("x-priority")), "/").Body.String(); served != "critical" {
 		t.Errorf("with the header trusted, served as %s", served)
+	}
+}
+
+func TestAnUploadsTemporaryFileIsRemoved(t *testing.T) {
+	wraptest.RemovesUploads(t, func(upload http.Handler) *httptest.Server {
+		router := gin.New()
+		router.Use(ginlimit.Middleware(wraptest.Limiter(t, adaptive.Config{}), ginlimit.WithCost(func(*gin.Context) float64 { return 2 })))
+		router.POST("/", gin.WrapH(upload))
+		server := httptest.NewServer(router)
+		t.Cleanup(server.Close)
+		return server
+	})
+}
+
+func TestGinStreamsBehindTheHTTPHandler(t *testing.T) {
+	left := make(chan bool, 1)
+	router := gin.New()
+	router.GET("/", func(c *gin.Context) {
+		left <- c.Stream(func(io.Writer) bool {
+			c.SSEvent("tick", 1)
+			return true
+		})
+	})
+	server := httptest.NewServer(httplimit.Handler(wraptest.Limiter(t, adaptive.Config{}), router))
+	defer server.Close()
+	response, err := server.Client().Get(server.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	response.Body.Close()
+	if !<-left {
+		t.Error("the stream did not hear that its client had left")
+	}
+}
+
+func TestAnHTTP2ClientThatHangsUpIsNoFailure(t *testing.T) {
+	l := wraptest.Limiter(t, adaptive.Config{})
+	wraptest.HangUp(t, route(l, func(c *gin.Context) { c.DataFromReader(http.StatusOK, -1, "video/mp4", wraptest.Download(), nil) }))
+	if got := wraptest.Ended(t, l); got != (adaptive.Outcomes{Inconclusive: 1}) {
+		t.Errorf("counted %+v", got)
+	}
+}
+
+func TestAnInnerRefusalIsNoFailure(t *testing.T) {
+	refusal := &adaptive.Rejection{Reason: adaptive.BreakerOpen}
+	for name, inner := range map[string]gin.HandlerFunc{
+		"middleware": ginlimit.Middleware(&wraptest.Gate{Refusal: refusal}),
+		"custom": ginlimit.Middleware(&wraptest.Gate{Refusal: refusal},
+			ginlimit.WithRefusal(func(c *gin.Context, _ *adaptive.Rejection) { c.Status(http.StatusInternalServerError) })),
+		"attached": func(c *gin.Context) { _ = c.AbortWithError(http.StatusBadGateway, refusal) },
+	} {
+		l := wraptest.Limiter(t, adaptive.Config{})
+		record(route(l, inner), "/")
+		if got := wraptest.Ended(t, l); got != (adaptive.Outcomes{Inconclusive: 1}) {
+			t.Errorf("%s: counted %+v", name, got)
+		}
 	}
 }

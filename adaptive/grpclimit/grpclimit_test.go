@@ -24,19 +24,17 @@ import (
 )
 
 func TestOverload(t *testing.T) {
-	subtests := map[string]func(*testing.T){}
 	for kind, call := range kinds() {
-		for side, connect := range sides(overLoopback) {
-			subtests[kind+" "+side] = func(t *testing.T) {
-				wraptest.HoldsCapacity(t, func(backend *wraptest.Backend) wraptest.Call {
+		for side, connect := range sides(inProcess) {
+			t.Run(kind+" "+side, func(t *testing.T) {
+				wraptest.HoldsCapacity(t, func(t *testing.T, backend *wraptest.Backend) wraptest.Call {
 					work := func(ctx context.Context) error { backend.Work(ctx); return ctx.Err() }
 					link := connect(t, service{work: work}, wraptest.Limiter(t, adaptive.Config{}))
 					return func(ctx context.Context) error { return call(link, ctx) }
 				})
-			}
+			})
 		}
 	}
-	wraptest.Together(t, subtests)
 }
 
 func TestWhatAStatusShows(t *testing.T) {

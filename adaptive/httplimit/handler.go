@@ -94,13 +94,14 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer func() { watched.reply.End(shown) }()
 	reply.Pass.Yield()
 	h.next.ServeHTTP(watched.writer(), reply.Request)
-	shown = httpwrap.HandlerError(watched.status)
+	shown = watched.outcome
 }
 
 // WriteRefusal answers 429 with a Retry-After header. It answers 503 when the
 // breaker is open or the limiter is paused or closed, and 413 with no Retry-After
-// to a cost that can never be admitted.
+// to a cost that can never be admitted. No outer limiter counts the answer as a failure.
 func WriteRefusal(w http.ResponseWriter, _ *http.Request, rejection *adaptive.Rejection) {
+	httpwrap.MarkRefusal(w)
 	refusal := wrap.RefusalFor(rejection.Reason)
 	status := [...]int{
 		wrap.TooMany:     http.StatusTooManyRequests,

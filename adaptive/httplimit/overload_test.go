@@ -8,25 +8,25 @@ import (
 	"github.com/flyball-go/flyball/adaptive/internal/wraptest"
 )
 
-func TestOverload(t *testing.T) {
-	wraptest.Together(t, map[string]func(*testing.T){
-		"no limiter": func(t *testing.T) {
-			server := serve(t, new(wraptest.Backend))
-			if share, disturbed := wraptest.Overload(t.Context(), wraptest.Get(wraptest.Pool(t), server.URL)); share > 0.1 && !disturbed {
-				t.Errorf("served %.1f%% of capacity, so the load is no overload", 100*share)
-			}
-		},
-		"handler": func(t *testing.T) {
-			wraptest.HoldsCapacity(t, func(backend *wraptest.Backend) wraptest.Call {
-				server := serve(t, httplimit.Handler(wraptest.Limiter(t, adaptive.Config{}), backend))
-				return wraptest.Get(wraptest.Pool(t), server.URL)
-			})
-		},
-		"transport": func(t *testing.T) {
-			wraptest.HoldsCapacity(t, func(backend *wraptest.Backend) wraptest.Call {
-				_, transport := newClient(t, httplimit.TransportConfig{Base: wraptest.Pool(t)})
-				return wraptest.Get(transport, serve(t, backend).URL)
-			})
-		},
+func TestOverloadWithNoLimiterServesNextToNothing(t *testing.T) {
+	share := wraptest.ServedShare(t, func(t *testing.T, backend *wraptest.Backend) wraptest.Call {
+		return wraptest.Get(wraptest.ServeInMemory(t, backend), wraptest.URL)
+	})
+	if share > 0.1 {
+		t.Errorf("served %.1f%% of capacity, so the load is no overload", 100*share)
+	}
+}
+
+func TestOverloadBehindTheHandler(t *testing.T) {
+	wraptest.HoldsCapacity(t, func(t *testing.T, backend *wraptest.Backend) wraptest.Call {
+		handler := httplimit.Handler(wraptest.Limiter(t, adaptive.Config{}), backend)
+		return wraptest.Get(wraptest.ServeInMemory(t, handler), wraptest.URL)
+	})
+}
+
+func TestOverloadThroughTheTransport(t *testing.T) {
+	wraptest.HoldsCapacity(t, func(t *testing.T, backend *wraptest.Backend) wraptest.Call {
+		_, transport := newClient(t, httplimit.TransportConfig{Base: wraptest.ServeInMemory(t, backend)})
+		return wraptest.Get(transport, wraptest.URL)
 	})
 }

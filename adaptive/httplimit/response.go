@@ -1,9 +1,7 @@
 package httplimit
 
 import (
-	"bufio"
 	"io"
-	"net"
 	"net/http"
 	"os"
 
@@ -13,54 +11,47 @@ import (
 // A response watches what a handler writes.
 type response struct {
 	http.ResponseWriter
-	reply  httpwrap.Reply
-	status int // zero until the header is sent
+	reply     httpwrap.Reply
+	hasStatus bool
+	outcome   error // what the status shows
 }
 
-// writer claims to hijack only where the connection can, since handlers ask in
-// order to tell HTTP/1 from HTTP/2.
-func (r *response) writer() http.ResponseWriter {
-	for w := r.ResponseWriter; ; {
-		switch inner := w.(type) {
-		case http.Hijacker:
-			return hijackable{r}
-		case interface{ Unwrap() http.ResponseWriter }:
-			w = inner.Unwrap()
-		default:
-			return r
-		}
-	}
-}
-
-func (r *response) send(status int) {
-	if r.status == 0 && status >= http.StatusOK { // 1xx may come before the real status
-		r.status = status
+func (r *response) setStatus(status int) {
+	if !r.hasStatus && status >= http.StatusOK { // 1xx may come before the real status
+		r.hasStatus, r.outcome = true, httpwrap.HandlerError(r.ResponseWriter, status)
 	}
 }
 
 func (r *response) writing(bytes int64) {
-	r.send(http.StatusOK)
-	r.reply.Writing(r.status, bytes)
+	r.hasStatus = true
+	r.reply.Writing(r.outcome, bytes)
 }
 
 func (r *response) WriteHeader(status int) {
-	r.send(status)
+	r.setStatus(status)
 	r.ResponseWriter.WriteHeader(status)
 }
 
 func (r *response) Write(data []byte) (int, error) {
 	r.writing(int64(len(data)))
-	return r.ResponseWriter.Write(data)
+	n, err := r.ResponseWriter.Write(data)
+	r.reply.Wrote(err)
+	return n, err
 }
 
 func (r *response) WriteString(text string) (int, error) {
 	r.writing(int64(len(text)))
-	return io.WriteString(r.ResponseWriter, text)
+	n, err := io.WriteString(r.ResponseWriter, text)
+	r.reply.Wrote(err)
+	return n, err
 }
 
 // ReadFrom keeps sendfile within reach of io.Copy. Where the length is unknown,
 // it stops once on the way, for the reply to become a stream.
 func (r *response) ReadFrom(source io.Reader) (int64, error) {
+	if _, ok := r.ResponseWriter.(io.ReaderFrom); !ok {
+		return io.Copy(writeOnly{r}, source)
+	}
 	if part, ok := source.(*io.LimitedReader); ok {
 		if _, isFile := part.R.(*os.File); isFile { // as from http.ServeContent
 			r.writing(part.N)
@@ -79,23 +70,17 @@ func (r *response) ReadFrom(source io.Reader) (int64, error) {
 	return first + rest, err
 }
 
+// writeOnly hides ReadFrom from io.Copy.
+type writeOnly struct{ response *response }
+
+func (w writeOnly) Write(data []byte) (int, error) { return w.response.Write(data) }
+
 func (r *response) Flush() { _ = r.FlushError() } // http.Flusher has no way to report it
 
 func (r *response) FlushError() error {
-	r.send(http.StatusOK)
-	r.reply.Stream(r.status)
-	return http.NewResponseController(r.ResponseWriter).Flush()
-}
-
-// Unwrap lets http.ResponseController reach the connection.
-func (r *response) Unwrap() http.ResponseWriter { return r.ResponseWriter }
-
-type hijackable struct{ *response }
-
-func (h hijackable) Hijack() (net.Conn, *bufio.ReadWriter, error) {
-	conn, buffered, err := http.NewResponseController(h.ResponseWriter).Hijack()
-	if err == nil {
-		h.reply.Hijacked(h.status, conn)
-	}
-	return conn, buffered, err
+	r.hasStatus = true
+	r.reply.Stream(r.outcome)
+	err := r.controller().Flush()
+	r.reply.Wrote(err)
+	return err
 }

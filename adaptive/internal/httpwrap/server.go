@@ -41,16 +41,18 @@ func (s *Server[Call]) Admit(call Call, w http.ResponseWriter, r *http.Request, 
 		setQuota(w.Header(), wrap.RoundQuota(&pass.Quota))
 	}
 	if err != nil {
+		MarkRefusal(w)
 		rejection := wrap.RejectionOf(err)
 		if rejection == nil {
 			writeError(w, err)
 		}
 		return Reply{}, rejection, false
 	}
+	served := r
 	if ctx != nil {
-		r = r.WithContext(ctx)
+		served = r.WithContext(ctx)
 	}
-	return Reply{Request: r, Pass: pass}, nil, true
+	return Reply{Request: served, Pass: pass, received: r}, nil, true
 }
 
 // AsksForStream reports whether a request is for a WebSocket or for server-sent events.

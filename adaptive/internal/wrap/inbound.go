@@ -12,7 +12,7 @@ import (
 // Inbound admits the calls that a server receives. Call is what the wrapper
 // hands to the user's functions, each of which may be nil.
 type Inbound[Call any] struct {
-	Door
+	Admission
 
 	Bypass         []string
 	Priority       func(Call) adaptive.Priority

@@ -21,7 +21,7 @@ type OutboundConfig[Call any] struct {
 
 // Outbound admits the calls that a client makes.
 type Outbound[Call any] struct {
-	Door
+	Admission
 	// Group is nil where the user gave a gate.
 	Group *keyed.Group
 

@@ -9,10 +9,10 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
-// The backend is slow enough that the scheduling delays of a busy machine are small beside it.
 const (
 	workers  = 10
 	service  = 50 * time.Millisecond
@@ -30,7 +30,7 @@ type Backend struct {
 	freeAt [workers]time.Time
 }
 
-// Work books a worker and sleeps, so the backend's capacity does not depend on the CPU.
+// Work books a worker and sleeps until it is done.
 func (b *Backend) Work(ctx context.Context) {
 	b.mu.Lock()
 	slices.SortFunc(b.freeAt[:], time.Time.Compare)
@@ -48,59 +48,39 @@ func (b *Backend) ServeHTTP(_ http.ResponseWriter, r *http.Request) { b.Work(r.C
 // A Call returns nil if it was served.
 type Call func(context.Context) error
 
-// Overload offers a [Backend] three times its capacity through call, and returns
-// the share of that capacity which was answered in time. Spells in which the
-// whole process stood still are no part of the capacity, and are reported as a disturbance.
-func Overload(ctx context.Context, call Call) (share float64, disturbed bool) {
-	const gap = time.Second / time.Duration(3*capacity)
-	var (
-		calls   sync.WaitGroup
-		served  atomic.Int64
-		stalled time.Duration
-	)
-	start := time.Now()
-	isMeasured := func() bool { age := time.Since(start); return age >= warmUp && age < warmUp+measured }
-	for due := time.Duration(0); due < warmUp+measured; due += gap {
-		time.Sleep(due - time.Since(start))
-		if late := time.Since(start) - due; late > service/2 {
-			stalled += max(min(due+late, warmUp+measured)-max(due+service, warmUp), 0)
-			due, disturbed = due+late, true
-		}
-		calls.Go(func() {
-			ctx, cancel := context.WithTimeout(ctx, patience)
-			defer cancel()
-			if call(ctx) == nil && isMeasured() {
-				served.Add(1)
-			}
-		})
-	}
-	calls.Wait()
-	return float64(served.Load()) / (capacity * (measured - stalled).Seconds()), disturbed
-}
-
-// HoldsCapacity fails the test unless the call that wrap builds round a backend
-// serves 90% of its capacity under [Overload]. A trial that falls short is made
-// afresh only if it was disturbed.
-func HoldsCapacity(t *testing.T, wrap func(*Backend) Call) {
+// ServedShare offers a [Backend] three times its capacity, in virtual time, through the
+// call that connect returns. It returns the share of that capacity which was answered in time.
+func ServedShare(t *testing.T, connect func(*testing.T, *Backend) Call) (share float64) {
 	t.Helper()
-	const mostTrials = 6
-	for trial := 1; ; trial++ {
-		share, disturbed := Overload(t.Context(), wrap(new(Backend)))
-		t.Logf("served %.1f%% of capacity; disturbed: %v", 100*share, disturbed)
-		if share >= 0.9 {
-			return
+	synctest.Test(t, func(t *testing.T) {
+		const gap = time.Second / time.Duration(3*capacity)
+		var (
+			calls  sync.WaitGroup
+			served atomic.Int64
+		)
+		call, start := connect(t, new(Backend)), time.Now()
+		for ; time.Since(start) < warmUp+measured; time.Sleep(gap) {
+			calls.Go(func() {
+				ctx, cancel := context.WithTimeout(t.Context(), patience)
+				defer cancel()
+				err := call(ctx)
+				if age := time.Since(start); err == nil && age >= warmUp && age < warmUp+measured {
+					served.Add(1)
+				}
+			})
 		}
-		if !disturbed || trial == mostTrials {
-			t.FailNow()
-		}
-	}
+		calls.Wait()
+		share = float64(served.Load()) / (capacity * measured.Seconds())
+	})
+	return share
 }
 
-// Pool returns a transport that keeps enough idle connections for [Overload].
-func Pool(t testing.TB) *http.Transport {
-	transport := &http.Transport{MaxIdleConnsPerHost: 256}
-	t.Cleanup(transport.CloseIdleConnections)
-	return transport
+// HoldsCapacity fails the test unless [ServedShare] is at least 90%.
+func HoldsCapacity(t *testing.T, connect func(*testing.T, *Backend) Call) {
+	t.Helper()
+	if share := ServedShare(t, connect); share < 0.9 {
+		t.Errorf("served %.1f%% of capacity, want at least 90%%", 100*share)
+	}
 }
 
 // Get returns a call that succeeds if url answers 200.

@@ -7,40 +7,40 @@ import (
 	"github.com/flyball-go/flyball/adaptive"
 )
 
-// A Door asks a gate without allocating, although a request that is passed
+// An Admission asks a gate without allocating, although a request that is passed
 // through an interface has to be on the heap.
-type Door struct {
+type Admission struct {
 	gate    adaptive.Gate
 	limiter *adaptive.Limiter // if that is what the gate is
 	spare   sync.Pool
 }
 
 // SetGate must come before any call is admitted.
-func (d *Door) SetGate(gate adaptive.Gate) {
-	d.gate = gate
-	d.limiter, _ = gate.(*adaptive.Limiter)
-	d.spare.New = func() any { return new(adaptive.Request) }
+func (a *Admission) SetGate(gate adaptive.Gate) {
+	a.gate = gate
+	a.limiter, _ = gate.(*adaptive.Limiter)
+	a.spare.New = func() any { return new(adaptive.Request) }
 }
 
 // ReadsRequest reports whether the gate may look at more of a request than its
 // demand. If not, a wrapper can leave out what is costly to find.
-func (d *Door) ReadsRequest() bool { return d.gate != nil && d.limiter == nil }
+func (a *Admission) ReadsRequest() bool { return a.gate != nil && a.limiter == nil }
 
 // Ask takes the priority and the cost from ctx, and the rest from the request.
-func (d *Door) Ask(ctx context.Context, request *adaptive.Request) (adaptive.Pass, error) {
+func (a *Admission) Ask(ctx context.Context, request *adaptive.Request) (adaptive.Pass, error) {
 	request.Demand = demandOf(ctx, request)
-	return d.admit(ctx, request)
+	return a.admit(ctx, request)
 }
 
-func (d *Door) admit(ctx context.Context, request *adaptive.Request) (adaptive.Pass, error) {
-	if d.limiter != nil {
-		return d.limiter.Admit(ctx, request)
+func (a *Admission) admit(ctx context.Context, request *adaptive.Request) (adaptive.Pass, error) {
+	if a.limiter != nil {
+		return a.limiter.Admit(ctx, request)
 	}
-	lent := d.spare.Get().(*adaptive.Request)
+	lent := a.spare.Get().(*adaptive.Request)
 	*lent = *request
-	pass, err := d.gate.Admit(ctx, lent)
+	pass, err := a.gate.Admit(ctx, lent)
 	request.Demand, *lent = lent.Demand, adaptive.Request{}
-	d.spare.Put(lent)
+	a.spare.Put(lent)
 	return pass, err
 }
 
