@@ -3,6 +3,7 @@ package adaptive
 import (
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 	"sync"
 )
@@ -33,14 +34,16 @@ func Settle(ctx context.Context, cost float64) error {
 func (d Demand) Settles() bool { return d.estimated }
 
 // OnSettle lets a [Gate] that took tokens of its own hear of the true cost. It
-// replaces what an earlier attempt registered for the same gate.
+// replaces what an earlier attempt registered for the same gate, and a nil settle
+// only drops that. A gate that is a struct with a slice, map or func in it cannot be
+// told from others, so pass a pointer to it.
 func (d Demand) OnSettle(gate Gate, settle func(cost float64)) {
 	if d.Settles() {
 		d.bill.replace(gate, settle)
 	}
 }
 
-// A bill lists what was charged on one estimate.
+// A bill lists the pending charges of one estimate.
 type bill struct {
 	mu      sync.Mutex
 	charges []charge
@@ -55,8 +58,17 @@ type charge struct {
 func (b *bill) replace(gate Gate, settle func(cost float64)) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.charges = slices.DeleteFunc(b.charges, func(c charge) bool { return c.gate == gate })
+	b.charges = slices.DeleteFunc(b.charges, func(c charge) bool { return sameGate(c.gate, gate) })
 	if settle != nil {
 		b.charges = append(b.charges, charge{gate, settle})
 	}
+}
+
+// sameGate is == for gates that allow it. A func or a map, on which == would panic, is
+// the same if it is the very same value.
+func sameGate(a, b Gate) bool {
+	if value := reflect.ValueOf(a); !value.Comparable() {
+		return value == reflect.ValueOf(b)
+	}
+	return a == b
 }

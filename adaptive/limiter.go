@@ -31,7 +31,7 @@ type Limiter struct {
 	observers  observers
 	announced  State
 	waiters    map[Ticket]chan<- struct{}
-	turnstiles [priorities]chan struct{}
+	queues     waitQueues
 	rejections rejections
 	closed     bool
 }

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/flyball-go/flyball/internal/waitqueue"
 )
 
-// A blocked call sleeps for at least shortestSleep, so that it never spins, and
-// at most longestSleep, since a refund or a new config may let it in early.
-const (
-	shortestSleep = 50 * time.Microsecond
-	longestSleep  = 250 * time.Millisecond
-)
+// waitQueues holds the blocked calls of each priority.
+type waitQueues [priorities]waitqueue.Queue
 
 // Wait is [Limiter.Acquire] for a caller who would rather go at the backend's
 // pace than be refused. It blocks, also while the breaker is open, until the call
@@ -25,7 +23,7 @@ func (l *Limiter) Wait(ctx context.Context) (Permit, error) {
 // errOthersWait sends a call to the back of those that are blocked.
 var errOthersWait = errors.New("adaptive: other calls are waiting")
 
-// block lets one call of each priority try at a time. The others queue at its turnstile.
+// block lets one call of each priority try at a time. The others queue behind it.
 func (l *Limiter) block(ctx context.Context, demand *Demand) (Permit, error) {
 	var queued time.Duration // when, if at all
 	defer func() {
@@ -38,32 +36,20 @@ func (l *Limiter) block(ctx context.Context, demand *Demand) (Permit, error) {
 		return permit, err
 	}
 	queued = l.now()
-	turnstile := l.turnstile(demand.Priority)
-	select {
-	case turnstile <- struct{}{}:
-		defer func() { <-turnstile }()
-		return l.persist(ctx, demand)
-	case <-ctx.Done():
-		return Permit{}, ctx.Err()
+	waiter := l.queues[demand.Priority.level()].Join(demand.charge())
+	defer waiter.Leave()
+	if err := waiter.AwaitTurn(ctx); err != nil {
+		return Permit{}, err
 	}
+	return l.persist(ctx, demand, waiter)
 }
 
 // retryDelay reports whether an error is a refusal that will not last for ever, and when to try again.
 func retryDelay(err error) (time.Duration, bool) {
 	if rejection, refused := errors.AsType[*Rejection](err); refused && rejection.Reason != LimiterClosed {
-		return min(max(rejection.RetryAfter, shortestSleep), longestSleep), true
+		return rejection.RetryAfter, true
 	}
 	return 0, false
-}
-
-func (l *Limiter) turnstile(priority Priority) chan struct{} {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	turnstile := &l.turnstiles[priority.level()]
-	if *turnstile == nil {
-		*turnstile = make(chan struct{}, 1)
-	}
-	return *turnstile
 }
 
 func (l *Limiter) unblock(demand *Demand, queued time.Duration) {
@@ -77,18 +63,15 @@ func (l *Limiter) unblock(demand *Demand, queued time.Duration) {
 	}
 }
 
-func (l *Limiter) persist(ctx context.Context, demand *Demand) (Permit, error) {
+func (l *Limiter) persist(ctx context.Context, demand *Demand, waiter *waitqueue.Waiter) (Permit, error) {
 	for {
 		permit, err := l.arrive(ctx, demand)
 		delay, retry := retryDelay(err)
 		if !retry {
 			return permit, err
 		}
-		select {
-		case <-time.After(delay):
-		case <-l.closing:
-		case <-ctx.Done():
-			return Permit{}, ctx.Err()
+		if err := waiter.Poll(ctx, delay, l.closing); err != nil {
+			return Permit{}, err
 		}
 	}
 }

@@ -4,17 +4,18 @@
 package bucket
 
 import (
-	"container/list"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/flyball-go/flyball/internal/waitqueue"
 )
 
-// ErrOverflow reports that a leaky bucket's line has no room for one more waiter.
-var ErrOverflow = errors.New("bucket: the line is full")
+// ErrOverflow reports that a leaky bucket's queue has no room for one more waiter.
+var ErrOverflow = errors.New("bucket: the queue is full")
 
 // A Bucket hands out tokens by one of four algorithms: see [New], [NewLeaky],
 // [NewFixedWindow] and [NewSlidingWindow]. It is safe for concurrent use and runs
@@ -30,10 +31,9 @@ type Bucket struct {
 	_          [16]byte // what every core reads and what the lock guards fill a cache line each
 
 	mu      sync.Mutex
-	ledger  Ledger     // the algorithm of a token bucket, kept beside its lock
-	waiters *list.List // of *waiter, oldest first; nil if there are none
-	queued  float64    // the waiters' costs
-	_       [8]byte
+	ledger  Ledger           // the algorithm of a token bucket, kept beside its lock
+	waiters *waitqueue.Queue // nil if there are none
+	_       [16]byte
 }
 
 // New returns a full token bucket, which holds up to capacity tokens and refills
@@ -163,10 +163,12 @@ func (b *Bucket) Retune(rate, capacity float64) error {
 		return err
 	}
 	b.emptyUntil.Store(0)
-	if capacity < oldCapacity {
-		b.wakeCostsAbove(capacity)
+	if b.waiters != nil {
+		if capacity < oldCapacity {
+			b.waiters.WakeAbove(capacity)
+		}
+		b.waiters.WakeFirst()
 	}
-	b.wakeFirst()
 	return nil
 }
 
@@ -177,8 +179,9 @@ func (b *Bucket) take(now time.Duration, cost float64) bool {
 
 func (b *Bucket) delay(now time.Duration, cost float64) time.Duration {
 	delay := b.algorithm.Delay(now, cost)
-	if first := b.first(); first != nil {
-		delay = max(delay, b.algorithm.Delay(now, waiterAt(first).cost))
+	if b.waiters != nil {
+		first, _ := b.waiters.Costs()
+		delay = max(delay, b.algorithm.Delay(now, first))
 	}
 	return delay
 }

@@ -1,77 +1,50 @@
 package bucket
 
 import (
-	"container/list"
 	"context"
 	"time"
+
+	"github.com/flyball-go/flyball/internal/waitqueue"
 )
 
-// A waiter reserves nothing. Only the first in line watches the clock, and it
-// works out its delay anew whenever the bucket is retuned.
-type waiter struct {
-	cost  float64
-	woken chan struct{}
-}
-
-func waiterAt(place *list.Element) *waiter { return place.Value.(*waiter) }
-
-func (w *waiter) wake() {
-	select {
-	case w.woken <- struct{}{}:
-	default:
-	}
-}
-
+// queue blocks until it has taken cost tokens. The first waiter works out its delay
+// anew whenever the bucket is retuned.
 func (b *Bucket) queue(ctx context.Context, cost float64) error {
-	w := &waiter{cost: cost, woken: make(chan struct{}, 1)}
-	place, err := b.join(w)
+	w, err := b.join(cost)
 	if err != nil {
 		return err
 	}
-	defer b.leave(place)
-
-	timer := time.NewTimer(Never)
-	defer timer.Stop()
+	defer b.leave(w)
 	for {
-		delay, err := b.takeInTurn(place)
+		delay, err := b.takeInTurn(w, cost)
 		if delay == 0 || err != nil {
 			return err
 		}
-		timer.Reset(delay)
-		select {
-		case <-timer.C:
-		case <-w.woken:
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := w.Sleep(ctx, delay, nil); err != nil {
+			return err
 		}
 	}
 }
 
-func (b *Bucket) join(w *waiter) (*list.Element, error) {
+func (b *Bucket) join(cost float64) (*waitqueue.Waiter, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.waiters == nil {
-		b.waiters, b.queued = list.New(), 0
-	} else if leaky, ok := b.algorithm.(*LeakyLedger); ok && b.queued+w.cost > leaky.capacity {
-		return nil, ErrOverflow
+		b.waiters = new(waitqueue.Queue)
+	} else if leaky, ok := b.algorithm.(*LeakyLedger); ok {
+		if _, queued := b.waiters.Costs(); queued+cost > leaky.capacity {
+			return nil, ErrOverflow
+		}
 	}
-	b.queued += w.cost
-	return b.waiters.PushBack(w), nil
-}
-
-func (b *Bucket) first() *list.Element {
-	if b.waiters == nil {
-		return nil
-	}
-	return b.waiters.Front()
+	return b.waiters.Join(cost), nil
 }
 
 // takeInTurn returns zero once it has taken the waiter's tokens, or else how long to sleep.
-func (b *Bucket) takeInTurn(place *list.Element) (time.Duration, error) {
-	now, cost := b.now(), waiterAt(place).cost
+func (b *Bucket) takeInTurn(w *waitqueue.Waiter, cost float64) (time.Duration, error) {
+	now := b.now()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if err := b.checkCost(cost); err != nil || place != b.first() {
+	if err := b.checkCost(cost); err != nil || !w.IsFirst() {
 		return Never, err
 	}
 	if b.algorithm.Take(now, cost) {
@@ -80,26 +53,10 @@ func (b *Bucket) takeInTurn(place *list.Element) (time.Duration, error) {
 	return b.algorithm.Delay(now, cost), nil
 }
 
-func (b *Bucket) leave(place *list.Element) {
+func (b *Bucket) leave(w *waitqueue.Waiter) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.queued -= waiterAt(place).cost
-	if b.waiters.Remove(place); b.waiters.Len() == 0 {
+	if empty := w.Leave(); empty {
 		b.waiters = nil
-	}
-	b.wakeFirst()
-}
-
-func (b *Bucket) wakeFirst() {
-	if first := b.first(); first != nil {
-		waiterAt(first).wake()
-	}
-}
-
-func (b *Bucket) wakeCostsAbove(capacity float64) {
-	for place := b.first(); place != nil; place = place.Next() {
-		if w := waiterAt(place); w.cost > capacity {
-			w.wake()
-		}
 	}
 }

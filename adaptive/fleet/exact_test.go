@@ -250,8 +250,8 @@ func TestBadConfigsAreNamed(t *testing.T) {
 		"Burst is -1":                   lease(func(c *fleet.LeaseConfig) { c.Burst = -1 }),
 		"Nodes is 0":                    lease(func(c *fleet.LeaseConfig) { c.Nodes = 0 }),
 		"Limit must be a rules.":        errorOf(node.Exact(fleet.ExactConfig{Name: "a", Limit: rules.FixedWindow{}, Nodes: 1})),
-		"nodes is 0":                    errorOf(node.Exact(fleet.ExactConfig{Name: "a", Limit: window})),
-		`name is ""`:                    errorOf(node.Exact(fleet.ExactConfig{Limit: window, Nodes: 1})),
+		"Nodes is -1":                   errorOf(node.Exact(fleet.ExactConfig{Name: "a", Limit: window, Nodes: -1})),
+		`Name is ""`:                    errorOf(node.Exact(fleet.ExactConfig{Limit: window, Nodes: 1})),
 		"must be one of [divide refuse": errorOf(node.Exact(fleet.ExactConfig{Name: "a", Limit: window, Nodes: 1, Fallback: "open"})),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {

@@ -38,10 +38,10 @@ func (n *Node) Lease(limiter *adaptive.Limiter, config LeaseConfig) (*Lease, err
 	}
 	if err := yamlfile.CheckAll([]yamlfile.Field{
 		keyPart("Name", config.Name),
-		yamlfile.Number("Limit", &config.Limit, remote.SmallestLimit, adaptive.MaxCost),
-		yamlfile.Span("Per", &config.Per, time.Millisecond, remote.LongestPer),
+		yamlfile.Number("Limit", &config.Limit, remote.MinLimit, adaptive.MaxCost),
+		yamlfile.Span("Per", &config.Per, time.Millisecond, remote.MaxPer),
 		yamlfile.Number("Burst", &config.Burst, 0, adaptive.MaxCost),
-		yamlfile.Count("Nodes", &config.Nodes, 1, remote.MostNodes),
+		yamlfile.Count("Nodes", &config.Nodes, 1, remote.MaxNodes),
 	}); err != nil {
 		return nil, fmt.Errorf("fleet: %w", err)
 	}

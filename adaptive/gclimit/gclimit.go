@@ -22,7 +22,7 @@ func WithWait() Option { return func(l *Limiter) { l.wait = true } }
 // A Limiter is a [core.Limiter]. A call's priority and cost are those of its context.
 type Limiter struct {
 	admission wrap.Admission
-	wait bool
+	wait      bool
 }
 
 // New returns a limiter of its own, or an error that names the bad field of config.

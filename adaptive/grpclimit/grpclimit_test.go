@@ -246,3 +246,19 @@ func TestAPanicFreesItsPermit(t *testing.T) {
 type idleStream struct{ grpc.ServerStream }
 
 func (idleStream) Context() context.Context { return context.Background() }
+
+func TestAThrottledAttemptIsNotSettledInAStaticRule(t *testing.T) {
+	for kind, call := range kinds() {
+		t.Run(kind, func(t *testing.T) {
+			wraptest.SettlesOnlyWhatWasServed(t, func(gate adaptive.Gate, throttle bool) wraptest.Call {
+				link := sides(inProcess)["client"](t, service{work: func(context.Context) error {
+					if throttle {
+						return status.Error(codes.ResourceExhausted, "quota")
+					}
+					return nil
+				}}, gate)
+				return func(ctx context.Context) error { return call(link, ctx) }
+			})
+		})
+	}
+}

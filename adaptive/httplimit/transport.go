@@ -79,8 +79,10 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	shown = upstreamError(response)
-	if streaming = shown == nil && hasBody(r, response); streaming {
+	t.outbound.Ended(r.Context(), shown)
+	if shown == nil && hasBody(r, response) {
 		pass.Streaming(nil)
+		streaming = true // only now, since a limiter's OnChange may panic above
 		body := &responseBody{ctx: r.Context(), pass: pass, sent: sent}
 		body.watch(response)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"reflect"
 	"runtime"
 	"slices"
 	"strconv"
@@ -169,4 +170,21 @@ func TestBadConfigNamesTheField(t *testing.T) {
 			t.Errorf("%s: error is %v", field, err)
 		}
 	}
+}
+
+func TestAGroupOfOneKeyHasThatKeysStats(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := newGroup(t, keyed.Config{})
+		limiter := g.Limiter("a")
+		end := func(outcome error) {
+			_ = limiter.Do(t.Context(), func(context.Context) error { time.Sleep(20 * time.Millisecond); return outcome })
+		}
+		for range 100 {
+			end(nil)
+		}
+		end(adaptive.ThrottledFor(30 * time.Second))
+		if sum, own := g.Stats(), limiter.Stats(); !reflect.DeepEqual(sum, own) || sum.PausedFor == 0 {
+			t.Errorf("in a pause, the group has\n%+v\nand its key\n%+v", sum, own)
+		}
+	})
 }

@@ -42,7 +42,7 @@ func (m *member) stats() adaptive.Stats {
 
 // Stats sums the keys' stats. Total includes the evicted keys, so it does not fall
 // when one goes. Latency, Baseline and ErrorRate are means weighted by traffic,
-// and State is that of the worst-off keys.
+// and State and PausedFor are those of the worst-off keys.
 func (g *Group) Stats() adaptive.Stats {
 	g.mu.Lock()
 	members, sum := g.table.Values(), adaptive.Stats{Total: g.evicted}
@@ -72,6 +72,7 @@ func add(sum, stats *adaptive.Stats) {
 	sum.Waiting += stats.Waiting
 	sum.Streams += stats.Streams
 	sum.Overdue += stats.Overdue
+	sum.PausedFor = max(sum.PausedFor, stats.PausedFor)
 	sum.Offered += stats.Offered
 	sum.Admitted += stats.Admitted
 	sum.Succeeded += stats.Succeeded
@@ -92,6 +93,6 @@ type mean struct{ value, weight float64 }
 func (m *mean) add(value, weight float64) {
 	if weight > 0 {
 		m.weight += weight
-		m.value += (value - m.value) * weight / m.weight
+		m.value += (value - m.value) * (weight / m.weight)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/flyball-go/flyball/adaptive"
+	"github.com/flyball-go/flyball/adaptive/internal/static"
 )
 
 // usualClaims is the number of rules that a call can match without allocating.
@@ -18,30 +19,38 @@ func (s *Set) Admit(ctx context.Context, request *adaptive.Request) (pass adapti
 		return pass, err
 	}
 	var room [usualClaims]claim
-	var g grant
-	claims := s.claim(ctx, request, room[:0], &g)
-	if g.refuser != nil {
-		if claims, err = s.awaitTokens(ctx, request, claims, &g); err != nil {
-			return pass, s.turnAway(ctx, request, g.refuser, err)
+	var decision static.Decision
+	claims := s.takeTokens(ctx, request, room[:0], &decision)
+	if decision.Refuser != nil {
+		if claims, err = s.awaitTokens(ctx, request, claims, &decision); err != nil {
+			return pass, s.turnAway(ctx, request, ruleOf(claims, decision.Refuser), err)
 		}
 	}
-	if refuser, err := s.acquire(ctx, request, claims, &g, &pass); err != nil {
-		pass.Cancel()
-		settle(s.now(), g.at, static(claims), 0)
-		return adaptive.Pass{}, s.turnAway(ctx, request, refuser, err)
-	}
-	if request.Demand.Settles() {
-		charged, taken := slices.Clone(static(claims)), g.at
-		request.Demand.OnSettle(s, func(cost float64) { settle(s.now(), taken, charged, cost) })
+	granted := false
+	defer func() { // also if the user's code panics: a key function, OnChange or the logger
+		if !granted {
+			s.settle(staticClaims(claims), decision.At, 0)
+			pass.Cancel()
+			pass = adaptive.Pass{}
+		}
+	}()
+	if refuser, err := s.acquire(ctx, request, claims, &decision, &pass); err != nil {
+		return pass, s.turnAway(ctx, request, refuser, err)
 	}
 	s.admitted(ctx, request, claims)
-	pass.Quota = g.quota
+	if request.Demand.Settles() {
+		charged, taken := slices.Clone(staticClaims(claims)), decision.At
+		request.Demand.OnSettle(s, func(cost float64) { s.settle(charged, taken, cost) })
+	}
+	pass.Quota, granted = decision.Quota, true
 	return pass, nil
 }
 
+func errClosed() error { return &adaptive.Rejection{Reason: adaptive.LimiterClosed} }
+
 func (s *Set) canAdmit(ctx context.Context, request *adaptive.Request) error {
 	if s.closed.Load() {
-		return &adaptive.Rejection{Reason: adaptive.LimiterClosed}
+		return errClosed()
 	}
 	if err := ctx.Err(); err != nil {
 		return err
@@ -50,38 +59,12 @@ func (s *Set) canAdmit(ctx context.Context, request *adaptive.Request) error {
 	return err
 }
 
-// claim finds the rules that match now, and asks the static limits among them.
-func (s *Set) claim(ctx context.Context, request *adaptive.Request, room []claim, g *grant) []claim {
-	claims := s.plan.Load().match(room, request)
-	statics := static(claims)
-	if len(statics) == 0 {
-		*g = grant{}
-		return claims
-	}
-	locals := len(statics)
-	for i := range statics {
-		c, who := &statics[i], caller{}
-		if c.identify != nil {
-			who = c.identify(ctx, request)
-			c.hash = c.table.hash(who)
-		}
-		if c.exact != nil {
-			c.debit, locals = &debit{key: c.digest(who)}, locals-1
-		}
-	}
-	g.take(s.now(), statics[:locals])
-	if locals < len(statics) {
-		s.takeExact(ctx, statics, locals, g)
-	}
-	return claims
-}
-
 // acquire holds the call for as long as a leaky bucket said, and then adds each
 // adaptive limit's permit to the pass. An error comes with the rule that the call ended at.
-func (s *Set) acquire(ctx context.Context, request *adaptive.Request, claims []claim, g *grant, pass *adaptive.Pass) (*rule, error) {
-	if g.delay > 0 {
-		if err := s.sleep(ctx, g.delay); err != nil {
-			return g.pacer, err
+func (s *Set) acquire(ctx context.Context, request *adaptive.Request, claims []claim, d *static.Decision, pass *adaptive.Pass) (*rule, error) {
+	if d.Delay > 0 {
+		if err := s.sleep(ctx, d.Delay); err != nil {
+			return ruleOf(claims, d.Pacer), err
 		}
 	}
 	var blocking *claim
@@ -124,12 +107,12 @@ func (c *claim) ask(ctx context.Context, request *adaptive.Request, wait bool, p
 	if limiter == nil {
 		limiter = c.limiters.of(c.identify(ctx, request))
 	}
-	if demand.Cost != c.demanded { // a rule's cost is no estimate, so it goes on no bill
-		demand = adaptive.Demand{Priority: demand.Priority, Stream: demand.Stream, Cost: c.demanded}
+	if demand.Cost != c.Cost { // a rule's cost is no estimate, so it is never settled
+		demand = adaptive.Demand{Priority: demand.Priority, Stream: demand.Stream, Cost: c.Cost}
 	}
 	demand.Wait = wait
 	permit, err := limiter.AcquireFor(ctx, demand)
-	c.short = err == nil && c.mode == adaptive.Shadow && permit == adaptive.Permit{}
+	c.Short = err == nil && c.mode == adaptive.Shadow && permit == adaptive.Permit{}
 	pass.Add(permit)
 	return err
 }
@@ -154,7 +137,7 @@ func (s *Set) admitted(ctx context.Context, request *adaptive.Request, claims []
 	for i := range claims {
 		c := &claims[i]
 		c.record.of(request.Demand.Priority).admitted.Add(1)
-		if c.short {
+		if c.Short {
 			s.wouldRefuse(ctx, request, c)
 		} else if logs {
 			s.logDecision(ctx, request, c.rule, admitted, nil)
@@ -164,8 +147,8 @@ func (s *Set) admitted(ctx context.Context, request *adaptive.Request, claims []
 
 func (s *Set) wouldRefuse(ctx context.Context, request *adaptive.Request, c *claim) {
 	explain := c.shadowReason
-	if c.table != nil { // a limiter counts its own
-		reason := c.reason()
+	if c.static != nil { // a limiter counts its own
+		reason := c.static.Reason(&c.Claim)
 		c.record.of(request.Demand.Priority).wouldRefuse[reason].Add(1)
 		explain = reason.String
 	}

@@ -4,32 +4,16 @@ import (
 	"cmp"
 
 	"github.com/flyball-go/flyball/adaptive"
+	"github.com/flyball-go/flyball/adaptive/internal/static"
 )
 
 // A claim is a rule's part in one call.
 type claim struct {
 	*rule
-	demanded float64 // the cost that a rule or the call set, or zero
-	hash     uint64  // of the key, in a static limit's table
-	slot     int32   // there, while its lock is held
-	short    bool    // the limit had no room, and took nothing
-	// These are for an exact limit.
-	unreachable bool // it is short because Redis gave no answer
-	debit       *debit
+	// The claim's Cost is what a rule or the call set. Short also marks an adaptive
+	// limit in shadow mode that would have refused.
+	static.Claim
 }
-
-// reason says why a static limit is short.
-func (c *claim) reason() adaptive.Reason {
-	switch {
-	case c.charge() > c.terms.capacity:
-		return adaptive.CostTooLarge
-	case c.unreachable:
-		return adaptive.BreakerOpen
-	}
-	return adaptive.QuotaSpent
-}
-
-func (c *claim) charge() float64 { return cmp.Or(c.demanded, 1) }
 
 // match appends the claims on a call, and sets its priority.
 func (p *plan) match(claims []claim, request *adaptive.Request) []claim {
@@ -43,7 +27,7 @@ func (p *plan) match(claims []claim, request *adaptive.Request) []claim {
 		adjust(claims, &request.Demand, climbs)
 	} else {
 		for i := range claims {
-			claims[i].demanded = request.Demand.Cost
+			claims[i].Cost = request.Demand.Cost
 		}
 	}
 	return claims
@@ -72,7 +56,7 @@ func adjust(claims []claim, demand *adaptive.Demand, ambiguous bool) {
 	}
 	demand.Priority = priority
 	for i := range claims {
-		claims[i].demanded = cmp.Or(demand.Cost, claims[i].shadowCost(pricer), cost)
+		claims[i].Cost = cmp.Or(demand.Cost, claims[i].shadowCost(pricer), cost)
 	}
 }
 

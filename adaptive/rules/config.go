@@ -7,9 +7,9 @@ import (
 	"log/slog"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/flyball-go/flyball/adaptive"
+	"github.com/flyball-go/flyball/adaptive/internal/static"
 	"github.com/flyball-go/flyball/internal/yamlfile"
 )
 
@@ -67,14 +67,12 @@ type Options struct {
 }
 
 // DefaultMaxKeys keeps a static limit's table to 7.5 MB, or 35 MB for a sliding window.
-const DefaultMaxKeys = 100_000
+const DefaultMaxKeys = static.DefaultMaxKeys
 
 const (
-	mostRules = 10_000
-	mostKeys  = 100_000_000
-	// mostMatchBytes bounds all paths and methods together, which YAML's aliases could multiply.
-	mostMatchBytes = 1 << 20
-	longestName    = 64
+	maxRules = 10_000
+	// maxMatchBytes bounds all paths and methods together, which YAML's aliases could multiply.
+	maxMatchBytes = 1 << 20
 )
 
 func (c *Config) check(options *Options) error {
@@ -113,10 +111,10 @@ func (s *size) add(r *Rule) error {
 		s.matchBytes += len(text)
 	}
 	switch s.rules++; {
-	case s.rules > mostRules:
-		return fmt.Errorf("it is past the limit of %d rules", mostRules)
-	case s.matchBytes > mostMatchBytes:
-		return fmt.Errorf("the paths and methods so far are above the limit of %d MiB", mostMatchBytes>>20)
+	case s.rules > maxRules:
+		return fmt.Errorf("it is past the limit of %d rules", maxRules)
+	case s.matchBytes > maxMatchBytes:
+		return fmt.Errorf("the paths and methods so far are above the limit of %d MiB", maxMatchBytes>>20)
 	}
 	return nil
 }
@@ -159,11 +157,11 @@ func (r *Rule) kind() string {
 // fields ties the keys of a rule, but for its limit and its fleet, to their values and ranges.
 func (r *Rule) fields() []yamlfile.Field {
 	name := yamlfile.Text("name", &r.Name)
-	name.Check = func() error { return checkWord("name", r.Name) }
+	name.Check = func() error { return yamlfile.CheckWord("name", r.Name) }
 	return []yamlfile.Field{
 		name,
 		yamlfile.Named("mode", &r.Mode),
-		yamlfile.Texts("method", &r.Methods, func(method string) error { return checkWord("method", method) }),
+		yamlfile.Texts("method", &r.Methods, func(method string) error { return yamlfile.CheckWord("method", method) }),
 		yamlfile.Texts("path", &r.Paths, func(pattern string) error {
 			_, err := parsePattern(pattern)
 			return err
@@ -174,15 +172,6 @@ func (r *Rule) fields() []yamlfile.Field {
 		}},
 		yamlfile.Number("cost", &r.Cost, 0, adaptive.MaxCost),
 		{Key: "key", Set: r.Key.parse, Check: func() error { return r.Key.check() }},
-		yamlfile.Count("max_keys", &r.MaxKeys, 0, mostKeys),
+		yamlfile.Count("max_keys", &r.MaxKeys, 0, static.MaxKeys),
 	}
-}
-
-// checkWord allows only text that is safe in a header, a label and a log.
-func checkWord(what, word string) error {
-	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
-	if word == "" || len(word) > longestName || strings.Trim(word, allowed) != "" {
-		return fmt.Errorf("%s is %.80q: it must be from 1 to %d letters, digits, dots, dashes and underscores", what, word, longestName)
-	}
-	return nil
 }

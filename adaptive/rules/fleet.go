@@ -10,6 +10,7 @@ import (
 
 	"github.com/flyball-go/flyball/adaptive"
 	"github.com/flyball-go/flyball/adaptive/internal/remote"
+	"github.com/flyball-go/flyball/adaptive/internal/static"
 	"github.com/flyball-go/flyball/internal/yamlfile"
 )
 
@@ -50,14 +51,13 @@ func (r *Rule) readFleet(node *yaml.Node) error {
 
 func (f *Fleet) commonFields() []yamlfile.Field {
 	return []yamlfile.Field{
-		yamlfile.Count("nodes", &f.Nodes, 1, remote.MostNodes),
+		yamlfile.Count("nodes", &f.Nodes, 1, remote.MaxNodes),
 		yamlfile.Choice("fallback", &f.Fallback, Divide, Refuse),
 	}
 }
 
 func (f *Fleet) leaseFields() []yamlfile.Field {
-	all, _ := rateFields(&f.Limit, &f.Per)
-	return append(all, yamlfile.Number("burst", &f.Burst, 0, adaptive.MaxCost))
+	return static.BucketFields(&f.Limit, &f.Per, &f.Burst)
 }
 
 // check takes a copy, to fill in the default.

@@ -3,11 +3,12 @@ package rules
 import (
 	"context"
 	"fmt"
-	"net/netip"
 	"net/textproto"
 	"strings"
 
 	"github.com/flyball-go/flyball/adaptive"
+	"github.com/flyball-go/flyball/adaptive/internal/static"
+	"github.com/flyball-go/flyball/internal/yamlfile"
 )
 
 // A Key says how a rule tells callers apart.
@@ -47,7 +48,7 @@ func (k *Key) parse(text string) error {
 
 func (k Key) check() error {
 	if name, ok := k.headerName(); ok {
-		return checkWord("the key's header", name)
+		return yamlfile.CheckWord("the key's header", name)
 	}
 	if _, isFunc := k.funcName(); isFunc || k == "" || k == ByClient || k == ByRoute {
 		return nil
@@ -67,14 +68,8 @@ func (k Key) canonical() Key {
 	return k
 }
 
-// A caller is a key's value: some text, or else an address.
-type caller struct {
-	text    string
-	address netip.Addr
-}
-
 // identifier returns the function that reads the key from a call.
-func (k Key) identifier(trusted proxies, options *Options) func(context.Context, *adaptive.Request) caller {
+func (k Key) identifier(trusted proxies, options *Options) func(context.Context, *adaptive.Request) static.Key {
 	var read func(context.Context, *adaptive.Request) string
 	if name, ok := k.headerName(); ok {
 		header := spell(name)
@@ -82,15 +77,15 @@ func (k Key) identifier(trusted proxies, options *Options) func(context.Context,
 	} else if name, ok := k.funcName(); ok {
 		read = options.Keys[name]
 	} else if k == ByRoute {
-		return func(_ context.Context, request *adaptive.Request) caller { return caller{text: request.Route} }
+		return func(_ context.Context, request *adaptive.Request) static.Key { return static.Key{Text: request.Route} }
 	}
-	return func(ctx context.Context, request *adaptive.Request) caller {
+	return func(ctx context.Context, request *adaptive.Request) static.Key {
 		if read != nil {
 			if text := read(ctx, request); text != "" {
-				return caller{text: text}
+				return static.Key{Text: text}
 			}
 		}
-		return caller{address: network(trusted.client(request))}
+		return static.Key{Address: network(trusted.client(request))}
 	}
 }
 

@@ -2,12 +2,10 @@ package rules
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/flyball-go/flyball/adaptive"
-	"github.com/flyball-go/flyball/adaptive/internal/remote"
-	"github.com/flyball-go/flyball/bucket"
+	"github.com/flyball-go/flyball/adaptive/internal/static"
 	"github.com/flyball-go/flyball/internal/configkeys"
 	"github.com/flyball-go/flyball/internal/yamlfile"
 )
@@ -72,49 +70,37 @@ func (l *Adaptive) fields() ([]yamlfile.Field, []string) {
 }
 
 func (l *TokenBucket) fields() ([]yamlfile.Field, []string) {
-	all, required := rateFields(&l.Limit, &l.Per)
-	return append(all, yamlfile.Number("burst", &l.Burst, 0, adaptive.MaxCost)), required
+	return static.BucketFields(&l.Limit, &l.Per, &l.Burst), []string{"limit", "per"}
+}
+
+func (l *FixedWindow) fields() ([]yamlfile.Field, []string) {
+	return static.RateFields(&l.Limit, &l.Per), []string{"limit", "per"}
 }
 
 func (l *LeakyBucket) fields() ([]yamlfile.Field, []string)   { return (*TokenBucket)(l).fields() }
-func (l *FixedWindow) fields() ([]yamlfile.Field, []string)   { return rateFields(&l.Limit, &l.Per) }
-func (l *SlidingWindow) fields() ([]yamlfile.Field, []string) { return rateFields(&l.Limit, &l.Per) }
+func (l *SlidingWindow) fields() ([]yamlfile.Field, []string) { return (*FixedWindow)(l).fields() }
 
-const longestPer = remote.LongestPer
-
-func rateFields(limit *float64, per *time.Duration) (all []yamlfile.Field, required []string) {
-	return []yamlfile.Field{
-		yamlfile.Number("limit", limit, remote.SmallestLimit, adaptive.MaxCost),
-		yamlfile.Span("per", per, time.Millisecond, longestPer),
-	}, []string{"limit", "per"}
+func (l TokenBucket) spec() static.Spec {
+	return static.Spec{Algorithm: static.TokenBucket, Limit: l.Limit, Per: l.Per, Burst: l.Burst}
 }
 
-func (l TokenBucket) terms() terms {
-	return terms{limit: l.Limit, per: l.Per, capacity: cmp.Or(l.Burst, max(l.Limit, 1))}
+func (l LeakyBucket) spec() static.Spec {
+	return static.Spec{Algorithm: static.LeakyBucket, Limit: l.Limit, Per: l.Per, Burst: l.Burst}
 }
 
-func (l LeakyBucket) terms() terms {
-	return terms{limit: l.Limit, per: l.Per, capacity: cmp.Or(l.Burst, max(l.Limit/l.Per.Seconds(), 1)), paced: true}
+func (l FixedWindow) spec() static.Spec {
+	return static.Spec{Algorithm: static.FixedWindow, Limit: l.Limit, Per: l.Per}
 }
 
-func (l FixedWindow) terms() terms { return terms{limit: l.Limit, per: l.Per, capacity: l.Limit} }
+func (l SlidingWindow) spec() static.Spec {
+	return static.Spec{Algorithm: static.SlidingWindow, Limit: l.Limit, Per: l.Per}
+}
 
 func (l Adaptive) check(float64) error           { return configkeys.Validate((*adaptive.Config)(&l)) }
-func (l TokenBucket) check(cost float64) error   { return checkStatic(&l, l.terms(), cost) }
-func (l LeakyBucket) check(cost float64) error   { return checkStatic(&l, l.terms(), cost) }
-func (l FixedWindow) check(cost float64) error   { return checkStatic(&l, l.terms(), cost) }
-func (l SlidingWindow) check(cost float64) error { return FixedWindow(l).check(cost) }
-
-func checkStatic(limit fileLimit, t terms, cost float64) error {
-	fields, _ := limit.fields()
-	if err := yamlfile.CheckAll(fields); err != nil {
-		return err
-	}
-	if cost > t.capacity {
-		return fmt.Errorf("a call costs %v, and the limit allows only %v at once", cost, t.capacity)
-	}
-	return nil
-}
+func (l TokenBucket) check(cost float64) error   { return l.spec().Check(cost) }
+func (l LeakyBucket) check(cost float64) error   { return l.spec().Check(cost) }
+func (l FixedWindow) check(cost float64) error   { return l.spec().Check(cost) }
+func (l SlidingWindow) check(cost float64) error { return l.spec().Check(cost) }
 
 func (l Adaptive) install(r *rule, options *Options) {
 	config := adaptive.Config(l)
@@ -128,27 +114,15 @@ func (l Adaptive) install(r *rule, options *Options) {
 	r.limiters.followFleet(r, options.Fleet)
 }
 
-func (l TokenBucket) install(r *rule, options *Options) {
-	installStatic(r, options, l.terms(), newTokenLedger)
-}
+func (l TokenBucket) install(r *rule, options *Options)   { r.installStatic(l.spec(), options) }
+func (l LeakyBucket) install(r *rule, options *Options)   { r.installStatic(l.spec(), options) }
+func (l FixedWindow) install(r *rule, options *Options)   { r.installStatic(l.spec(), options) }
+func (l SlidingWindow) install(r *rule, options *Options) { r.installStatic(l.spec(), options) }
 
-// A leaky bucket has room exactly when a token bucket has tokens, and has drained when that is full.
-func (l LeakyBucket) install(r *rule, options *Options) {
-	installStatic(r, options, l.terms(), newTokenLedger)
-}
-
-func (l FixedWindow) install(r *rule, options *Options) {
-	installStatic(r, options, l.terms(), func(now time.Duration, t terms) (bucket.FixedLedger, error) {
-		return bucket.NewFixedLedger(now, t.limit, t.per)
-	})
-}
-
-func (l SlidingWindow) install(r *rule, options *Options) {
-	installStatic(r, options, FixedWindow(l).terms(), func(now time.Duration, t terms) (bucket.SlidingLedger, error) {
-		return bucket.NewSlidingLedger(now, t.limit, t.per)
-	})
-}
-
-func newTokenLedger(now time.Duration, t terms) (bucket.Ledger, error) {
-	return bucket.NewLedger(now, t.rate(), t.capacity)
+func (r *rule) installStatic(spec static.Spec, options *Options) {
+	config := static.Config{Name: r.name, Spec: spec, KeyKind: string(r.key), MaxKeys: r.maxKeys, Shadow: !r.enforces(), Origin: r.origin}
+	if r.fleet != nil {
+		config.Fleet = &static.Fleet{Store: options.Fleet.Store(), Nodes: r.fleet.Nodes, Refuse: r.fleet.Fallback == Refuse, Counts: &r.record.exact}
+	}
+	r.static = static.New(config, r.static)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/flyball-go/flyball/adaptive"
 	"github.com/flyball-go/flyball/adaptive/internal/remote"
+	"github.com/flyball-go/flyball/adaptive/internal/static"
 	"github.com/flyball-go/flyball/adaptive/keyed"
 )
 
@@ -51,11 +52,11 @@ func (l *limiters) close() {
 	l.liftLease()
 }
 
-func (l *limiters) of(c caller) *adaptive.Limiter {
-	if !c.address.IsValid() {
-		return l.group.Limiter(c.text)
+func (l *limiters) of(caller static.Key) *adaptive.Limiter {
+	if !caller.Address.IsValid() {
+		return l.group.Limiter(caller.Text)
 	}
 	var key [1 + 16]byte // no header's text starts with a zero
-	*(*[16]byte)(key[1:]) = c.address.As16()
+	*(*[16]byte)(key[1:]) = caller.Address.As16()
 	return l.group.Limiter(string(key[:]))
 }

@@ -103,7 +103,7 @@ func (r *rule) loggedKey(ctx context.Context, request *adaptive.Request) string 
 	if r.identify == nil {
 		return ""
 	}
-	text := r.identify(ctx, request).text
+	text := r.identify(ctx, request).Text
 	if _, isHeader := r.key.headerName(); isHeader && text != "" {
 		return fmt.Sprintf("sha256:%.4x", sha256.Sum256([]byte(text)))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flyball-go/flyball/adaptive"
 	"github.com/flyball-go/flyball/adaptive/internal/remote"
+	"github.com/flyball-go/flyball/adaptive/internal/static"
 )
 
 // A plan is a config made ready for calls. It never changes: a reload makes
@@ -27,19 +28,17 @@ type rule struct {
 	methods  []string
 	priority *adaptive.Priority
 	cost     float64
-	identify func(context.Context, *adaptive.Request) caller // nil without a key
-	position int                                             // in the config
-	rank     int                                             // among the rules that a call meets
+	identify func(context.Context, *adaptive.Request) static.Key // nil without a key
+	position int                                                 // in the config
+	rank     int                                                 // among the rules that a call meets
 
 	origin time.Time
 	record *record
-	// A rule with a limit has either terms and a table, or limiters.
-	terms    terms
-	table    *table
+	// A rule with a limit has one of these.
+	static   *static.Limit
 	limiters *limiters
-	// A fleet's limit is also exact, or has a lease unless it is off.
+	// A fleet's limit is static and exact, or has a lease unless it is off.
 	fleet *Fleet
-	exact *exact
 	lease remote.Lease
 }
 
@@ -106,7 +105,7 @@ func (r *rule) inherit(old *rule) bool {
 	if r.record = old.record; r.identity != old.identity {
 		return false
 	}
-	r.table, r.limiters = old.table, old.limiters
+	r.static, r.limiters = old.static, old.limiters
 	return true
 }
 
@@ -132,9 +131,9 @@ func (p *plan) add(r *rule, paths []string) {
 func (p *plan) rank() {
 	stage := func(r *rule) int {
 		switch {
-		case r.exact != nil:
+		case r.static != nil && r.static.IsExact():
 			return 1
-		case r.table != nil:
+		case r.static != nil:
 			return 0
 		case r.key != "":
 			return 2

@@ -14,11 +14,11 @@
 //	    path: /login
 //	    key: client
 //	    sliding_window: {limit: 5, per: 1m}
-//	end: true
 package rules
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -38,7 +38,6 @@ type Set struct {
 	reloads atomic.Pointer[Reloads]
 	closed  atomic.Bool
 	closing chan struct{}
-	lines   lines
 	watcher sync.WaitGroup
 
 	changing sync.Mutex // held for a reload and for Close
@@ -127,5 +126,17 @@ func (s *Set) Close() {
 		if r.limiters != nil {
 			r.limiters.close()
 		}
+	}
+}
+
+// sleep ends early, with an error, if ctx ends or the set is closed.
+func (s *Set) sleep(ctx context.Context, span time.Duration) error {
+	select {
+	case <-time.After(span):
+		return nil
+	case <-s.closing:
+		return errClosed()
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }

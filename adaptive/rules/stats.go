@@ -89,13 +89,10 @@ func (r *rule) snapshot(stats *RuleStats) {
 			stats.Keys, stats.Evictions = group.Len(), group.Evictions()
 		}
 	case r.key != "":
-		r.table.each(func(s *shard) {
-			stats.Keys += s.keys()
-			stats.Evictions += s.evictions
-		})
+		stats.Keys, stats.Evictions = r.static.Keys()
 	}
-	if r.exact != nil {
-		stats.Fleet = r.exactStats()
+	if r.static != nil && r.static.IsExact() {
+		stats.Fleet = new(FleetStats(r.static.FleetStats()))
 	} else if r.lease != nil {
 		stats.Fleet = new(FleetStats(r.lease.Stats()))
 	}
@@ -111,9 +108,7 @@ func (r *rule) snapshot(stats *RuleStats) {
 type record struct {
 	byPriority [len(adaptive.ByPriority{})]counters
 	sampler    sampler
-	// These are an exact limit's.
-	redisCalls remote.Calls
-	fallbacks  atomic.Uint64
+	exact      remote.Counts
 }
 
 func newRecord() *record {

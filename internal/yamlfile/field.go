@@ -139,3 +139,15 @@ func (f Field) check() error {
 	}
 	return f.Check()
 }
+
+// CheckWord allows only text that is safe in a header, a label and a log.
+func CheckWord(what, word string) error {
+	const (
+		allowed   = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
+		maxLength = 64
+	)
+	if word == "" || len(word) > maxLength || strings.Trim(word, allowed) != "" {
+		return fmt.Errorf("%s is %.80q: it must be from 1 to %d letters, digits, dots, dashes and underscores", what, word, maxLength)
+	}
+	return nil
+}

@@ -14,9 +14,9 @@ import (
 
 // A Store keeps the state of limits where every node can reach it.
 type Store interface {
-	// Ledger returns an exact limit's ledger, which adds to calls. It holds nothing
+	// Ledger returns an exact limit's ledger, which adds to counts. It holds nothing
 	// that needs closing.
-	Ledger(terms Terms, calls *Calls) Ledger
+	Ledger(terms Terms, counts *Counts) Ledger
 	// Lease keeps the limiter's share up to date until the lease ends.
 	Lease(terms Terms, limiter *adaptive.Limiter) Lease
 }
@@ -33,9 +33,9 @@ type Terms struct {
 
 // The bounds on a limit's numbers.
 const (
-	SmallestLimit = 0.001
-	LongestPer    = 366 * 24 * time.Hour
-	MostNodes     = 100_000
+	MinLimit = 0.001
+	MaxPer   = 366 * 24 * time.Hour
+	MaxNodes = 100_000
 )
 
 // Rate returns the limit in tokens a second.
@@ -76,11 +76,11 @@ type Lease interface {
 	Stats() Stats
 }
 
-// Calls counts a limit's use of the store.
-type Calls struct{ Sent, Failed atomic.Uint64 }
+// Counts are those of a limit's scripts, and of the calls that were decided without the store.
+type Counts struct{ Sent, Failed, Fallbacks atomic.Uint64 }
 
-// Count records one call.
-func (c *Calls) Count(err error) {
+// Count records one script.
+func (c *Counts) Count(err error) {
 	if c.Sent.Add(1); err != nil {
 		c.Failed.Add(1)
 	}

@@ -30,7 +30,7 @@ type lease struct {
 	store   *Store
 	limiter *adaptive.Limiter
 	key, id string
-	calls   remote.Calls
+	calls   remote.Counts
 	// ceilings are set with no lock held, since that may run the limiter's callbacks.
 	ceilings outbox.Outbox
 

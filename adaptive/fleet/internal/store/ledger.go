@@ -29,14 +29,14 @@ const (
 type ledger struct {
 	store    *Store
 	script   *script
-	calls    *remote.Calls
+	calls    *remote.Counts
 	stems    [tags]string
 	capacity float64
 	pace     float64 // a bucket's tokens a second, or a window's microseconds
 }
 
 // Ledger implements [remote.Store].
-func (s *Store) Ledger(terms remote.Terms, calls *remote.Calls) remote.Ledger {
+func (s *Store) Ledger(terms remote.Terms, calls *remote.Counts) remote.Ledger {
 	kind, source, pace := "bucket", tokenBucketSource, terms.Rate()
 	if terms.Sliding {
 		kind, source, pace = "window", slidingWindowSource, microseconds(terms.Per)

@@ -41,7 +41,7 @@ func TestScriptsAgreeWithTheInMemoryAlgorithms(t *testing.T) {
 			tokens, _ := bucket.NewLedger(0, terms.Rate(), terms.Capacity)
 			model = &tokens
 		}
-		compare(t, random, s.Ledger(terms, new(remote.Calls)).(*ledger), &remote.Key{byte(seed)}, model)
+		compare(t, random, s.Ledger(terms, new(remote.Counts)).(*ledger), &remote.Key{byte(seed)}, model)
 	}
 }
 
@@ -89,12 +89,12 @@ func TestExtremeLimitsKeepAnExpiry(t *testing.T) {
 	server := redistest.Start(t)
 	s := newStore(t, server, time.Second)
 	for i, terms := range []remote.Terms{
-		{Limit: remote.SmallestLimit, Per: remote.LongestPer, Capacity: 1e12},
+		{Limit: remote.MinLimit, Per: remote.MaxPer, Capacity: 1e12},
 		{Limit: 1e12, Per: time.Millisecond, Capacity: 1e12},
-		{Limit: 1e12, Per: remote.LongestPer, Capacity: 1e12, Sliding: true},
+		{Limit: 1e12, Per: remote.MaxPer, Capacity: 1e12, Sliding: true},
 	} {
 		terms.Name = "extreme"
-		l, key := s.Ledger(terms, new(remote.Calls)), &remote.Key{byte(i)}
+		l, key := s.Ledger(terms, new(remote.Counts)), &remote.Key{byte(i)}
 		answer, ok := l.Take(t.Context(), key, 1e12)
 		if !ok || !answer.Taken || answer.Reset < 0 || !l.Settle(t.Context(), key, answer.At, 1e12) {
 			t.Errorf("%+v: got %+v, %v", terms, answer, ok)

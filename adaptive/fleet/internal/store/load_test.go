@@ -45,7 +45,7 @@ func BenchmarkRedisLoad(b *testing.B) {
 			const keys = 20_000
 			server := redistest.Start(b)
 			terms := remote.Terms{Name: "limit-0000", Limit: 1000, Per: 1000 * time.Hour, Capacity: 1000, Sliding: kind == "sliding_window"}
-			ledger, empty := newStore(b, server, time.Second).Ledger(terms, new(remote.Calls)), usedMemory(b, server)
+			ledger, empty := newStore(b, server, time.Second).Ledger(terms, new(remote.Counts)), usedMemory(b, server)
 			take := func(call int) {
 				key := remote.Key(sha256.Sum256(fmt.Append(nil, call%keys)))
 				if answer, ok := ledger.Take(b.Context(), &key, 1); !ok || !answer.Taken {

@@ -1,4 +1,4 @@
-package rules
+package static
 
 import (
 	"hash/maphash"
@@ -7,12 +7,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/flyball-go/flyball/bucket"
+	"github.com/flyball-go/flyball/internal/waitqueue"
 )
 
 const (
 	// A large table is split into shards, so that keys seldom share a lock and growth is brief.
-	mostShards   = 32
+	maxShards    = 32
 	keysPerShard = 1024
 	// candidates is about the number of keys from which one is chosen to make room.
 	candidates = 8
@@ -27,19 +27,54 @@ type table struct {
 	terms                 terms   // that the ledgers follow; for reloads only
 }
 
-func newTable(maxKeys int, t terms, newLedgers func() ledgers) *table {
-	shards := make([]shard, 1<<(bits.Len(uint(min(max(maxKeys/keysPerShard, 1), mostShards)))-1))
+func newTable(now time.Duration, maxKeys int, t terms) *table {
+	shards := make([]shard, 1<<(bits.Len(uint(min(max(maxKeys/keysPerShard, 1), maxShards)))-1))
 	for i := range shards {
-		shards[i] = shard{maxKeys: maxKeys / len(shards), chains: make([]int32, 1), entries: make([]entry, 1), ledgers: newLedgers()}
+		shards[i] = shard{maxKeys: maxKeys / len(shards), chains: make([]int32, 1), entries: make([]entry, 1), ledgers: newLedgers(now, t)}
 	}
 	return &table{textSeed: maphash.MakeSeed(), addressSeed: maphash.MakeSeed(), shards: shards, terms: t}
 }
 
-func (t *table) hash(c caller) uint64 {
-	if c.address.IsValid() {
-		return maphash.Comparable(t.addressSeed, c.address.As16())
+// retune gives every ledger new terms, under which what was spent still counts.
+func (t *table) retune(now time.Duration, next terms) {
+	if t.terms == next {
+		return
 	}
-	return maphash.String(t.textSeed, c.text)
+	fresh := newLedgers(now, next)
+	t.each(func(s *shard) {
+		s.ledgers.setFresh(fresh)
+		for slot := int32(1); int(slot) <= s.keys(); slot++ {
+			if ledger := s.ledgers.at(slot); ledger.Tokens(now) >= t.terms.capacity {
+				s.ledgers.reset(slot) // as if it had been forgotten
+			} else {
+				_ = ledger.Retune(now, next.rate(), next.capacity) // the terms have been checked
+			}
+		}
+	})
+	t.terms = next
+}
+
+// settle adds extra tokens, which may be negative, to a key's take at that time.
+func (t *table) settle(hash uint64, now, taken time.Duration, extra float64) {
+	s := t.shard(hash)
+	s.Lock()
+	defer s.Unlock()
+	switch slot := s.find(hash); {
+	case extra > 0:
+		if slot == 0 {
+			slot = s.insert(now, hash)
+		}
+		s.ledgers.at(slot).Spend(now, extra)
+	case slot != 0:
+		s.ledgers.at(slot).Refund(now, taken, -extra)
+	}
+}
+
+func (t *table) hash(key Key) uint64 {
+	if key.Address.IsValid() {
+		return maphash.Comparable(t.addressSeed, key.Address.As16())
+	}
+	return maphash.String(t.textSeed, key.Text)
 }
 
 func (t *table) shard(hash uint64) *shard { return &t.shards[int(hash>>48)&(len(t.shards)-1)] }
@@ -63,6 +98,7 @@ type shard struct {
 	maxKeys   int
 	hand      int // how far from the end the last search for room began
 	evictions uint64
+	queues    map[uint64]*waitqueue.Queue // by hash, of the keys at which calls wait
 }
 
 type entry struct {
@@ -149,28 +185,10 @@ func (s *shard) unlink(slot int32) {
 	*link = s.entries[slot].next
 }
 
-// extend adds an element as append does, but never makes room for more than most.
-func extend[T any](slice []T, most int) []T {
+// extend adds an element as append does, but never makes room for more than maxLength.
+func extend[T any](slice []T, maxLength int) []T {
 	if len(slice) == cap(slice) {
-		slice = append(make([]T, 0, min(2*len(slice), most)), slice...)
+		slice = append(make([]T, 0, min(2*len(slice), maxLength)), slice...)
 	}
 	return slice[:len(slice)+1]
 }
-
-// ledgers is an array of one of package bucket's algorithms, by slot.
-type ledgers interface {
-	at(slot int32) bucket.Algorithm
-	reset(slot int32)
-	extend(most int)
-}
-
-type algorithm[L any] interface {
-	*L
-	bucket.Algorithm
-}
-
-type ledgersOf[L any, A algorithm[L]] struct{ slots []L }
-
-func (l *ledgersOf[L, A]) at(slot int32) bucket.Algorithm { return A(&l.slots[slot]) }
-func (l *ledgersOf[L, A]) reset(slot int32)               { l.slots[slot] = l.slots[0] }
-func (l *ledgersOf[L, A]) extend(most int)                { l.slots = extend(l.slots, most) }

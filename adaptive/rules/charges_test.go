@@ -1,0 +1,58 @@
+package rules_test
+
+import (
+	"context"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/flyball-go/flyball/adaptive"
+	"github.com/flyball-go/flyball/adaptive/rules"
+)
+
+func panics(do func()) (panicked bool) {
+	defer func() { panicked = recover() != nil }()
+	do()
+	return false
+}
+
+func TestALaterRulesOnChangePanicsAndNoPermitLeaks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		set, err := rules.New(rules.Config{Rules: []rules.Rule{
+			{Name: "earlier", Paths: []string{"/both"}, Limit: rules.Adaptive{}},
+			{Name: "later", Limit: rules.Adaptive{OnChange: func(adaptive.Change) { panic("bug") }}},
+		}}, rules.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		// The later rule's backend hangs, so its state changes as calls arrive.
+		duringAdmit := 0
+		for range 10_000 {
+			time.Sleep(10 * time.Millisecond)
+			var pass adaptive.Pass
+			if panics(func() { pass, _ = set.Admit(t.Context(), new(get("/both"))) }) {
+				duringAdmit++
+			}
+			panics(pass.Cancel)
+			panics(func() { _, _ = set.Admit(t.Context(), new(get("/hangs"))) })
+		}
+		if stats := set.Stats().Rules[0].Adaptive; duringAdmit == 0 || stats.InFlight+stats.Overdue > 0 {
+			t.Errorf("after %d panics, %d permits are in flight and %d overdue", duringAdmit, stats.InFlight, stats.Overdue)
+		}
+	})
+}
+
+func TestALaterRulesKeyPanicsAndNothingStaysTaken(t *testing.T) {
+	broken := func(context.Context, *adaptive.Request) string { panic("bug") }
+	set := newSetWith(t, rules.Options{Keys: map[string]func(context.Context, *adaptive.Request) string{"broken": broken}},
+		"name: earlier, key: client, adaptive: {}",
+		"name: later, path: /later, key: 'func:broken', adaptive: {}",
+		"name: quota, sliding_window: {limit: 3, per: 1h}")
+	if !panics(func() { _, _ = call(set, get("/later")) }) {
+		t.Fatal("the panic did not reach the caller")
+	}
+	if got := set.Stats().Rules[0].Adaptive.InFlight; got != 0 {
+		t.Errorf("%d permits are in flight", got)
+	}
+	wantAdmitted(t, set, get("/"), 5, 3)
+}
