@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"log/slog"
 	"os"
 	"strings"
 	"sync"
@@ -106,6 +107,13 @@ func awaitDegraded(t *testing.T, limits ...limit) {
 	for _, l := range limits {
 		redistest.Await(t, "the limit is degraded", func() bool { return l.FleetStats().Degraded })
 	}
+}
+
+// logTo gives the config a logger, and returns what that is told.
+func logTo(config *fleet.Config) *transcript {
+	log := new(transcript)
+	config.Logger = slog.New(slog.NewTextHandler(log, nil))
+	return log
 }
 
 // A transcript collects a log.

@@ -28,7 +28,7 @@ func newSet(t *testing.T, node *fleet.Node, each ...string) *rules.Set {
 // apply takes each rule as the inside of a YAML mapping.
 func apply(t *testing.T, set *rules.Set, each ...string) {
 	t.Helper()
-	if err := set.ApplyYAML([]byte("rules:\n  - {" + strings.Join(each, "}\n  - {") + "}\nend: true\n")); err != nil {
+	if err := set.ApplyYAML([]byte("rules:\n  - {" + strings.Join(each, "}\n  - {") + "}\n")); err != nil {
 		t.Fatal(err)
 	}
 }

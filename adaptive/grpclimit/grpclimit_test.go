@@ -21,6 +21,7 @@ import (
 	"github.com/flyball-go/flyball/adaptive"
 	"github.com/flyball-go/flyball/adaptive/grpclimit"
 	"github.com/flyball-go/flyball/adaptive/internal/wraptest"
+	"github.com/flyball-go/flyball/adaptive/rules"
 )
 
 func TestOverload(t *testing.T) {
@@ -260,5 +261,29 @@ func TestAThrottledAttemptIsNotSettledInAStaticRule(t *testing.T) {
 				return func(ctx context.Context) error { return call(link, ctx) }
 			})
 		})
+	}
+}
+
+func TestEachPlanInTheMetadataHasItsOwnLimit(t *testing.T) {
+	plan := func(name string, limit float64) rules.Rule {
+		return rules.Rule{Name: name, Headers: map[string][]string{"X-Plan": {name}}, Limit: rules.FixedWindow{Limit: limit, Per: time.Hour}}
+	}
+	for side, connect := range sides(inProcess) {
+		set, err := rules.New(rules.Config{Rules: []rules.Rule{plan("free", 1), plan("pro", 3)}}, rules.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		link := connect(t, service{work: nothing}, set)
+		for name, want := range map[string]int{"free": 1, "pro": 3, "staff": 5} {
+			served := 0
+			for range 5 {
+				if link.unary(metadata.AppendToOutgoingContext(t.Context(), "x-plan", name)) == nil {
+					served++
+				}
+			}
+			if served != want {
+				t.Errorf("%s: plan %s was served %d times, want %d", side, name, served, want)
+			}
+		}
 	}
 }

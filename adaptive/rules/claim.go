@@ -17,11 +17,11 @@ type claim struct {
 
 // match appends the claims on a call, and sets its priority.
 func (p *plan) match(claims []claim, request *adaptive.Request) []claim {
-	claims = p.tree.match(claims, request.Method, request.Path)
+	claims = p.tree.match(claims, request, request.Path)
 	// Some routers resolve ".." and some do not, so such a path meets the rules of both readings.
 	resolved, climbs := resolve(request.Path)
 	if climbs {
-		claims = p.tree.match(claims, request.Method, resolved)
+		claims = p.tree.match(claims, request, resolved)
 	}
 	if p.setsDemand {
 		adjust(claims, &request.Demand, climbs)

@@ -35,6 +35,9 @@ type Rule struct {
 	// Paths are patterns such as /login, /users/{id}/posts or /api/*. A gRPC
 	// method's path is /package.Service/Method. With none, every call matches.
 	Paths []string
+	// Headers gives the values, in any letter case, of which each named header or gRPC
+	// metadata must have one. "*" stands for any value, and "" for none.
+	Headers map[string][]string
 
 	// Priority, if set, replaces that of the call.
 	Priority *adaptive.Priority
@@ -71,7 +74,7 @@ const DefaultMaxKeys = static.DefaultMaxKeys
 
 const (
 	maxRules = 10_000
-	// maxMatchBytes bounds all paths and methods together, which YAML's aliases could multiply.
+	// maxMatchBytes bounds all paths, methods and headers together, which YAML's aliases could multiply.
 	maxMatchBytes = 1 << 20
 )
 
@@ -110,11 +113,16 @@ func (s *size) add(r *Rule) error {
 	for _, text := range slices.Concat(r.Paths, r.Methods) {
 		s.matchBytes += len(text)
 	}
+	for name, values := range r.Headers {
+		for _, value := range values {
+			s.matchBytes += len(name) + len(value)
+		}
+	}
 	switch s.rules++; {
 	case s.rules > maxRules:
 		return fmt.Errorf("it is past the limit of %d rules", maxRules)
 	case s.matchBytes > maxMatchBytes:
-		return fmt.Errorf("the paths and methods so far are above the limit of %d MiB", maxMatchBytes>>20)
+		return fmt.Errorf("the paths, methods and headers so far are above the limit of %d MiB", maxMatchBytes>>20)
 	}
 	return nil
 }
@@ -166,6 +174,7 @@ func (r *Rule) fields() []yamlfile.Field {
 			_, err := parsePattern(pattern)
 			return err
 		}),
+		{Key: "header", Read: r.readHeaders, Check: r.checkHeaders},
 		{Key: "priority", Set: func(text string) error {
 			r.Priority = new(adaptive.Priority)
 			return r.Priority.UnmarshalText([]byte(text))

@@ -24,6 +24,7 @@ func TestAnAdmittedCallAllocatesNothing(t *testing.T) {
 	set := newSetWith(t, rules.Options{Logger: slog.New(slog.DiscardHandler)},
 		"name: service, adaptive: {}",
 		"name: each, key: client, adaptive: {}",
+		"name: plan, header: {tenant: [other, ACME], host: ''}, token_bucket"+ample,
 		"name: client, key: client, token_bucket"+ample,
 		"name: tenant, key: 'header:tenant', sliding_window"+ample,
 		"name: route, path: '/Users/{id}/*', method: GET, key: route, cost: 2, priority: high, fixed_window"+ample)

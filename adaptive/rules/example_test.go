@@ -38,8 +38,8 @@ func ExampleSet_ApplyYAML() {
 	}
 	defer set.Close()
 
-	fmt.Println(set.ApplyYAML([]byte("rules:\n  - {name: service, adaptive: {}}\nend: true")))
-	fmt.Println(set.ApplyYAML([]byte("rules:\n  - {name: service, mode: maybe}\nend: true")))
+	fmt.Println(set.ApplyYAML([]byte("rules:\n  - {name: service, adaptive: {}}")))
+	fmt.Println(set.ApplyYAML([]byte("rules:\n  - {name: service, mode: maybe}")))
 	fmt.Println(set.Stats().Rules[0].Mode)
 	// Output:
 	// <nil>

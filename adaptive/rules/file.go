@@ -1,9 +1,10 @@
 package rules
 
 import (
-	"errors"
+	"bytes"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -17,40 +18,35 @@ const formatVersion = 1
 // Read reads a rules file. Its errors name their line, as do those that [New] and
 // [Set.Apply] go on to find, such as a key function that the program lacks.
 func Read(r io.Reader) (Config, error) {
-	root, err := yamlfile.ReadDocument(r)
+	text, err := yamlfile.ReadAll(r)
+	if err != nil {
+		return Config{}, err
+	}
+	root, err := yamlfile.ReadDocument(bytes.NewReader(endLine.ReplaceAll(text, nil)))
 	if err != nil {
 		return Config{}, err
 	}
 	var config Config
-	values, err := yamlfile.ReadMapping(root, []yamlfile.Field{
+	if _, err := yamlfile.ReadMapping(root, []yamlfile.Field{
 		yamlfile.Version(formatVersion),
-		yamlfile.Texts("trusted_proxies", new([]string), config.addProxy),
+		{Key: "trusted_proxies", Read: config.readProxies},
 		{Key: "rules", Read: config.readRules},
 		yamlfile.Choice("end", new(string), "true"),
-	}, "rules")
-	if err != nil {
-		return Config{}, err
-	}
-	if err := checkWhole(root, values["end"]); err != nil {
+	}, "rules"); err != nil {
 		return Config{}, err
 	}
 	return config, nil
 }
 
-// checkWhole asks for a mark, since most YAML that is cut short is still valid: it
-// lacks some rules, or has a limit of 10 for 1000. Braces need none.
-func checkWhole(root, end *yaml.Node) error {
-	last := root.Content[len(root.Content)-1]
-	switch {
-	case root.Style&yaml.FlowStyle != 0, last == end:
+// endLine is "end: true", which older files have and which means nothing. It is blanked,
+// so that a rule appended after it joins the list.
+var endLine = regexp.MustCompile(`(?m)^end: +true(?: +#.*| *\r?)$`)
+
+func (c *Config) readProxies(list *yaml.Node) error {
+	if list.Kind == yaml.SequenceNode && len(list.Content) == 0 {
 		return nil
-	case end != nil:
-		return yamlfile.ErrorAt(end, errors.New("end must be the last key"))
 	}
-	for len(last.Content) > 0 {
-		last = last.Content[len(last.Content)-1]
-	}
-	return yamlfile.ErrorAt(last, errors.New(`the file stops here, and may be cut short: a whole one ends with the line "end: true"`))
+	return yamlfile.Texts("trusted_proxies", new([]string), c.addProxy).Read(list)
 }
 
 func (c *Config) addProxy(text string) error {

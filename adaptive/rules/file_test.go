@@ -55,23 +55,57 @@ func TestATunedConfigCanBePastedIn(t *testing.T) {
 		t.Fatal(err)
 	}
 	indented := strings.ReplaceAll("\n"+text.String(), "\n", "\n    ")
-	config, err := rules.Read(strings.NewReader("rules:\n- name: r\n  adaptive:" + indented + "\nend: true"))
+	config, err := rules.Read(strings.NewReader("rules:\n- name: r\n  adaptive:" + indented))
 	if err != nil || !reflect.DeepEqual(config.Rules[0].Limit, new(rules.Adaptive(tuned))) {
 		t.Errorf("got %+v, %v", config, err)
 	}
 }
 
-func TestAFileCutShortAnywhereIsRefused(t *testing.T) {
-	json := `{"rules": [{"name": "r", "fixed_window": {"limit": 100, "per": "1s"}}], "version": 1}`
-	for _, whole := range [][]byte{bytes.TrimSpace(sample(t)), []byte(json)} {
-		set := newSet(t, "name: old, cost: 2")
-		for length := range whole {
-			if err := set.ApplyYAML(whole[:length]); err == nil || set.Stats().Rules[0].Name != "old" {
-				t.Fatalf("accepted %q", whole[:length])
-			}
+func TestFilesAsToolsAndPeopleWriteThem(t *testing.T) {
+	const first = "rules:\n  - {name: a, key: client, max_keys: 1000000, fixed_window: {limit: 2, per: 1h}}\n"
+	const second = "  - {name: b, key: client, max_keys: 1000000, fixed_window: {limit: 3, per: 1h}}\n"
+	for name, text := range map[string]string{
+		"no end":             first + second,
+		"end":                first + second + "end: true\n",
+		"appended after end": first + "end: true\n" + second,
+		"the same with CRLF": strings.ReplaceAll(first+"end: true # keep\n"+second, "\n", "\r\n"),
+		"Helm": `end: true
+rules:
+- fixed_window:
+    limit: 2
+    per: 1h
+  key: client
+  max_keys: 1e+06
+  name: a
+- {fixed_window: {limit: 3, per: 1h}, key: client, max_keys: 1000000, name: b}
+trusted_proxies: []
+version: 1`,
+		"Terraform": `"end": true
+"rules":
+- "fixed_window":
+    "limit": 2
+    "per": "1h"
+  "key": "client"
+  "max_keys": 1000000
+  "name": "a"
+- {"fixed_window": {"limit": 3, "per": "1h"}, "key": "client", "max_keys": 1000000, "name": "b"}
+`,
+		"merge keys": `rules:
+  - &rule {name: a, key: client, max_keys: 1000000, fixed_window: &window {limit: 2, per: 1h}}
+  - name: b
+    <<: [{fixed_window: {<<: *window, LIMIT: 3}}, *rule]
+`,
+	} {
+		config, err := rules.Read(strings.NewReader(text))
+		if err != nil || len(config.Rules) != 2 {
+			t.Errorf("%s: got %+v, %v", name, config, err)
+			continue
 		}
-		if err := set.ApplyYAML(whole); err != nil {
-			t.Error(err)
+		for i, r := range config.Rules {
+			limit := &rules.FixedWindow{Limit: float64(2 + i), Per: time.Hour}
+			if r.Name != "ab"[i:i+1] || r.Key != rules.ByClient || r.MaxKeys != 1e6 || !reflect.DeepEqual(r.Limit, limit) {
+				t.Errorf("%s: rule %d is %+v with %+v", name, i, r, r.Limit)
+			}
 		}
 	}
 }
@@ -88,6 +122,16 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"name: r, paths: /a":                                    "unknown key",
 		"name: r, cost: 1, mode: on":                            "enforce, shadow or off",
 		"name: r, cost: 1, path: []":                            "leave it out",
+		"name: r, cost: 1, method: null":                        "leave it out",
+		"name: r, cost: 1, header: plan":                        "names with values",
+		"name: r, cost: 1, header: {}":                          "from 1 to 16",
+		"name: r, cost: 1, header: {plan: }":                    "leave it out",
+		"name: r, cost: 1, header: {'a b': c}":                  "letters, digits",
+		"name: r, cost: 1, header: {plan: a, Plan: b}":          "given twice",
+		"name: r, adaptive: {}, key: client, max_keys: 1.5":     "a whole number",
+		"name: r, <<: 5":                                        "<< must be",
+		"name: r, <<: {cost: 1, cost: 2}":                       "given twice",
+		"name: r, <<: &loop {<<: *loop}":                        "merges",
 		"name: r, cost: 1, path: a":                             "start with /",
 		"name: r, cost: 1, path: /a/":                           "add *",
 		"name: r, cost: 1, path: '/a?b'":                        "no query",
@@ -116,7 +160,8 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"version: 2\nrules: []\nend: true":           "line 1: version",
-		"end: true\nrules: []":                       "line 1: end must be the last",
+		"version: 1\nrules:":                         "line 2: rules must be a list",
+		"rules: []\nend: false":                      "line 2: end",
 		"rules: []\ntrusted_proxies: all\nend: true": "line 2: a trusted proxy",
 	} {
 		if err := set.ApplyYAML([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
@@ -133,6 +178,8 @@ func TestRulesInGoAreCheckedAlike(t *testing.T) {
 		"name":         {Cost: 1},
 		"mode is 9":    {Name: "r", Cost: 1, Mode: 9},
 		"path":         {Name: "r", Cost: 1, Paths: []string{"a"}},
+		"has no value": {Name: "r", Cost: 1, Headers: map[string][]string{"Plan": nil}},
+		"given twice":  {Name: "r", Cost: 1, Headers: map[string][]string{"Plan": {"a"}, "plan": {"b"}}},
 		"per is 0s":    {Name: "r", Limit: rules.LeakyBucket{Limit: 1}},
 		"limit is NaN": {Name: "r", Limit: rules.SlidingWindow{Limit: math.NaN(), Per: time.Second}},
 		"key":          {Name: "r", Limit: rules.Adaptive{}, Key: "user"},
@@ -156,6 +203,7 @@ func TestAliasesCannotMultiplyAFile(t *testing.T) {
 
 func FuzzApplyYAML(f *testing.F) {
 	f.Add(sample(f), "/checkout/../login")
+	f.Add(file("name: a, <<: &b {cost: 2, header: {plan: [free, '', '*']}}", "name: b, <<: [*b]"), "/")
 	f.Add(file("name: a, path: '/{x}/b/*', key: route, max_keys: 1, leaky_bucket: {limit: 5, per: 1ms}", "name: b, key: client, fixed_window: {limit: 1, per: 1h}"), "/a;x\\B")
 	f.Add(file("name: a, adaptive: {}, fleet: {nodes: 3, limit: 5, per: 1s, burst: 2, fallback: divide}"), "/")
 	f.Fuzz(func(t *testing.T, text []byte, path string) {

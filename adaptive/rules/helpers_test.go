@@ -14,7 +14,7 @@ import (
 
 // file puts each rule, given as the inside of a YAML mapping, in a whole file.
 func file(each ...string) []byte {
-	return []byte("version: 1\ntrusted_proxies: [10.0.0.0/8]\nrules:\n  - {" + strings.Join(each, "}\n  - {") + "}\nend: true\n")
+	return []byte("version: 1\ntrusted_proxies: [10.0.0.0/8]\nrules:\n  - {" + strings.Join(each, "}\n  - {") + "}\n")
 }
 
 func newSet(t testing.TB, each ...string) *rules.Set {

@@ -3,7 +3,6 @@ package rules
 import (
 	"context"
 	"fmt"
-	"net/textproto"
 	"strings"
 
 	"github.com/flyball-go/flyball/adaptive"
@@ -87,28 +86,4 @@ func (k Key) identifier(trusted proxies, options *Options) func(context.Context,
 		}
 		return static.Key{Address: network(trusted.client(request))}
 	}
-}
-
-// A headerName is spelled as each protocol stores it, so that looking it up allocates nothing.
-type headerName struct{ http, grpc string }
-
-func spell(name string) headerName {
-	return headerName{textproto.CanonicalMIMEHeaderKey(name), strings.ToLower(name)}
-}
-
-func (h headerName) values(request *adaptive.Request) []string {
-	switch {
-	case request.Header == nil:
-		return nil
-	case request.Method == "":
-		return request.Header.Values(h.grpc)
-	}
-	return request.Header.Values(h.http)
-}
-
-func (h headerName) first(request *adaptive.Request) string {
-	if values := h.values(request); len(values) > 0 {
-		return strings.TrimSpace(values[0])
-	}
-	return ""
 }

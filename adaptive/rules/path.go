@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+
+	"github.com/flyball-go/flyball/adaptive"
 )
 
 const (
@@ -139,19 +141,19 @@ func (n *node) child(segment string) *node {
 }
 
 // match adds a claim for each rule that matches.
-func (n *node) match(claims []claim, method, path string) []claim {
+func (n *node) match(claims []claim, request *adaptive.Request, path string) []claim {
 	var folded [longestSegment]byte
 	for n != nil {
-		claims = include(claims, n.subtree, method)
+		claims = include(claims, n.subtree, request)
 		if n.literal == nil && n.wildcard == nil && n.exact == nil {
 			break
 		}
 		var segment string
 		if segment, path = nextSegment(path); segment == "" {
-			return include(claims, n.exact, method)
+			return include(claims, n.exact, request)
 		}
 		if n.wildcard != nil {
-			claims = n.wildcard.match(claims, method, path)
+			claims = n.wildcard.match(claims, request, path)
 		}
 		if len(segment) > longestSegment {
 			break
@@ -162,9 +164,9 @@ func (n *node) match(claims []claim, method, path string) []claim {
 }
 
 // include keeps the claims in order of rank, with one for each rule.
-func include(claims []claim, rules []*rule, method string) []claim {
+func include(claims []claim, rules []*rule, request *adaptive.Request) []claim {
 	for _, r := range rules {
-		if !r.allows(method) {
+		if !r.matches(request) {
 			continue
 		}
 		place := len(claims)

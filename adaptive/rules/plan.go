@@ -26,6 +26,7 @@ type rule struct {
 	identity
 	mode     adaptive.Mode
 	methods  []string
+	headers  []headerMatch
 	priority *adaptive.Priority
 	cost     float64
 	identify func(context.Context, *adaptive.Request) static.Key // nil without a key
@@ -79,6 +80,7 @@ func newPlan(config *Config, options *Options, origin time.Time, old *plan) *pla
 
 func newRule(spec *Rule, trusted proxies, options *Options) *rule {
 	r := &rule{identity: identity{name: spec.Name, kind: spec.kind(), key: spec.Key.canonical(), maxKeys: spec.MaxKeys}, mode: spec.Mode, cost: spec.Cost}
+	r.headers = newHeaderMatches(spec.Headers)
 	if spec.Fleet != nil {
 		r.fleet = new(*spec.Fleet)
 	}
@@ -149,8 +151,17 @@ func (p *plan) rank() {
 	}
 }
 
-func (r *rule) allows(method string) bool {
-	return len(r.methods) == 0 || slices.ContainsFunc(r.methods, func(m string) bool { return strings.EqualFold(m, method) })
+// matches takes a call whose path the rule matches.
+func (r *rule) matches(request *adaptive.Request) bool {
+	if len(r.methods) > 0 && !slices.ContainsFunc(r.methods, func(m string) bool { return strings.EqualFold(m, request.Method) }) {
+		return false
+	}
+	for i := range r.headers {
+		if !r.headers[i].matches(request) {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *rule) enforces() bool { return r.mode == adaptive.Enforce }

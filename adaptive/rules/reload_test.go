@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -150,10 +151,10 @@ func TestWatchFollowsEdits(t *testing.T) {
 
 		f.must(os.Remove(f.at("rules.yaml")))
 		f.expect(set, "c", 2, 1)
-		f.write("rules.yaml", named("d")[:len(named("d"))-len("end: true\n")])
+		f.write("rules.yaml", named("d")[:len(named("d"))-len("}\n")])
 		f.expect(set, "c", 2, 2)
 		f.expect(set, "c", 2, 2)
-		if err := set.Stats().Reloads.Err; err == nil || !strings.Contains(err.Error(), "rules.yaml: line 4") {
+		if err := set.Stats().Reloads.Err; err == nil || !strings.Contains(err.Error(), "rules.yaml: yaml: line") {
 			t.Errorf("the error is %v", err)
 		}
 		f.write("rules.yaml", named("c"))
@@ -188,4 +189,39 @@ func TestWatchNeedsAGoodFileToStart(t *testing.T) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
+}
+
+// halves are a file in two writes. The first alone is valid, with a limit of 10 for 1000.
+var halves = [2]string{"rules:\n  - name: b\n    fixed_window:\n      per: 1h\n      limit: 10", "00\n"}
+
+func (f folder) append(text string) {
+	file, err := os.OpenFile(f.at("rules.yaml"), os.O_WRONLY|os.O_APPEND, 0)
+	f.must(err)
+	_, err = file.WriteString(text)
+	f.must(errors.Join(err, file.Close()))
+}
+
+func TestWatchSkipsAFileThatIsStillChanging(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := folder{t, t.TempDir()}
+		f.write("rules.yaml", named("a"))
+		set := f.watch()
+		time.Sleep(450 * time.Millisecond) // so that the next poll sees the first half
+		f.write("rules.yaml", []byte(halves[0]))
+		time.Sleep(350 * time.Millisecond)
+		f.append(halves[1])
+		f.expect(set, "b", 1, 0)
+		wantAdmitted(t, set, get("/"), 20, 20)
+	})
+}
+
+func TestWatchStartsWithTheWholeFile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := folder{t, t.TempDir()}
+		f.write("rules.yaml", []byte(halves[0]))
+		f.must(os.Chtimes(f.at("rules.yaml"), time.Now(), time.Now())) // by the bubble's clock
+		time.AfterFunc(100*time.Millisecond, func() { f.append(halves[1]) })
+		wantAdmitted(t, f.watch(), get("/"), 20, 20)
+		time.Sleep(time.Second)
+	})
 }

@@ -11,4 +11,3 @@ rules:
     key: client
     sliding_window: {limit: 5, per: 1m}
     fleet: {nodes: 2}
-end: true

@@ -14,4 +14,3 @@ rules:
     path: /login
     key: client
     sliding_window: {limit: 5, per: 1m}
-end: true

@@ -86,6 +86,17 @@ func (s *Sentinel) Client() *redis.Client {
 	return closing(s.watcher.t, redis.NewFailoverClient(&redis.FailoverOptions{MasterName: group, SentinelAddrs: []string{s.watcher.Addr}}))
 }
 
+// UniversalClient returns a client that spreads its reads, which go-redis builds as a Cluster's.
+func (s *Sentinel) UniversalClient() redis.UniversalClient {
+	return closing(s.watcher.t, redis.NewUniversalClient(&redis.UniversalOptions{MasterName: group, Addrs: []string{s.watcher.Addr}, RouteRandomly: true}))
+}
+
+// StartFailover begins a planned failover, after which the old primary takes writes for some seconds.
+func (s *Sentinel) StartFailover() {
+	s.watcher.t.Helper()
+	s.watcher.Do("sentinel", "failover", group)
+}
+
 // AwaitFailover returns once Sentinel names the replica as the primary.
 func (s *Sentinel) AwaitFailover() {
 	s.watcher.t.Helper()

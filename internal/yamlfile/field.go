@@ -61,7 +61,13 @@ func inHours(text string) (hours float32, ok bool) {
 
 // Count is a field of a whole number.
 func Count(key string, value *int, least, most int) Field {
-	return ranged(key, value, least, most, "a whole number", strconv.Atoi)
+	return ranged(key, value, least, most, "a whole number", func(text string) (int, error) {
+		// Helm writes a million as 1e+06.
+		if number, err := strconv.ParseFloat(text, 64); err == nil && strings.Contains(text, "e+") {
+			text = strconv.FormatFloat(number, 'f', -1, 64)
+		}
+		return strconv.Atoi(text)
+	})
 }
 
 // Number is a field of any number in a range, which NaN never is.

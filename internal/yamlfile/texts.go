@@ -7,22 +7,22 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// mostTexts bounds a list, which aliases could otherwise have read many times over.
-const mostTexts = 1000
+// maxTexts bounds a list, which aliases could otherwise have read many times over.
+const maxTexts = 1000
 
 // Texts is a field of one text or a list of them, each of which must pass check.
 func Texts(key string, values *[]string, check func(string) error) Field {
 	read := func(node *yaml.Node) error {
-		items := []*yaml.Node{node}
-		if node.Kind == yaml.SequenceNode {
-			items = node.Content
-		}
-		if len(items) == 0 || len(items) > mostTexts {
-			return ErrorAt(node, fmt.Errorf("%s has %d values: give from 1 to %d, or leave it out", key, len(items), mostTexts))
+		items := itemsOf(node)
+		if len(items) == 0 || len(items) > maxTexts {
+			return ErrorAt(node, fmt.Errorf("%s has %d values: give from 1 to %d, or leave it out", key, len(items), maxTexts))
 		}
 		for _, item := range items {
 			if item = resolve(item); item.Kind != yaml.ScalarNode {
 				return ErrorAt(item, fmt.Errorf("%s must be a single value or a list of them", key))
+			}
+			if item.Tag == "!!null" {
+				return ErrorAt(item, fmt.Errorf("%s has no value: give one, or leave it out", key))
 			}
 			text := strings.TrimSpace(item.Value)
 			if err := check(text); err != nil {

@@ -17,14 +17,20 @@ import (
 // MaxSize is the limit on a file, in bytes.
 const MaxSize = 4 << 20
 
+// ReadAll returns a file's text, unless it is above [MaxSize].
+func ReadAll(r io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
+	if err == nil && len(data) > MaxSize {
+		return nil, fmt.Errorf("the file is above the limit of %d MiB", MaxSize>>20)
+	}
+	return data, err
+}
+
 // ReadDocument returns the root of a file's one document.
 func ReadDocument(r io.Reader) (*yaml.Node, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxSize+1))
+	data, err := ReadAll(r)
 	if err != nil {
 		return nil, err
-	}
-	if len(data) > MaxSize {
-		return nil, fmt.Errorf("the file is above the limit of %d MiB", MaxSize>>20)
 	}
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
@@ -65,18 +71,18 @@ func ReadMapping(mapping *yaml.Node, fields []Field, required ...string) (map[st
 	if mapping.Kind != yaml.MappingNode {
 		return nil, ErrorAt(mapping, fmt.Errorf("expected keys with values: the keys here are %s", keysOf(fields)))
 	}
+	entries, err := Entries(mapping)
+	if err != nil {
+		return nil, err
+	}
 	values := make(map[string]*yaml.Node)
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		key, value := strings.ToLower(pair[0].Value), resolve(pair[1])
-		index := slices.IndexFunc(fields, func(f Field) bool { return f.Key == key })
-		switch {
-		case index < 0:
-			return nil, ErrorAt(pair[0], fmt.Errorf("unknown key %.40q: the keys here are %s", key, keysOf(fields)))
-		case values[key] != nil:
-			return nil, ErrorAt(pair[0], fmt.Errorf("%s is given twice", key))
+	for _, entry := range entries {
+		index := slices.IndexFunc(fields, func(f Field) bool { return f.Key == entry.Name })
+		if index < 0 {
+			return nil, ErrorAt(entry.Key, fmt.Errorf("unknown key %.40q: the keys here are %s", entry.Name, keysOf(fields)))
 		}
-		values[key] = value
-		if err := fields[index].read(pair[0], value); err != nil {
+		values[entry.Name] = entry.Value
+		if err := fields[index].read(entry.Key, entry.Value); err != nil {
 			return nil, err
 		}
 	}
