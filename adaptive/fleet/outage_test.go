@@ -319,3 +319,22 @@ func TestCredentialsReachNoLogOrError(t *testing.T) {
 		}
 	}
 }
+
+func TestWritesFollowAPlannedFailoverThroughAUniversalClient(t *testing.T) {
+	t.Parallel()
+	sentinel := redistest.StartSentinel(t)
+	client := sentinel.UniversalClient()
+	exact := newLogin(newNode(t, client, patient()), 5, 1)
+	wantTaken(t, exact, "before", 1, 1)
+
+	sentinel.StartFailover()
+	redistest.Await(t, "the program's client knows the new primary", func() bool {
+		primary, err := client.(*redis.ClusterClient).MasterForKey(t.Context(), "any")
+		return err == nil && primary.Options().Addr == sentinel.Replica.Addr
+	})
+	keys := func() int { return len(must(sentinel.Replica.Do("keys", "*:window:*").StringSlice())) }
+	before := keys()
+	if wantTaken(t, exact, "after", 1, 1); keys() != before+1 {
+		t.Errorf("the new primary did not get the write; %+v", exact.FleetStats())
+	}
+}

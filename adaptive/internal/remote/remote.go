@@ -46,7 +46,7 @@ type Key [sha256.Size]byte
 
 // A Ledger is an exact limit. Its methods report false if the store gave no answer.
 type Ledger interface {
-	// Take removes cost tokens if the key has them.
+	// Take removes cost tokens if the key has them. It gives up if ctx ends before it is sent.
 	Take(ctx context.Context, key *Key, cost float64) (Answer, bool)
 	// Settle adds extra tokens, which may be negative, to the take at that time.
 	Settle(ctx context.Context, key *Key, taken time.Duration, extra float64) bool

@@ -38,7 +38,19 @@ func newHealth(logger *slog.Logger) *health {
 func (h *health) fail(err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.failing++; !h.logged && h.records.Allow() {
+	h.failing++
+	h.warn(err)
+}
+
+// stillFails comes between fail and end. It logs a spell whose start was one too many to log.
+func (h *health) stillFails(err error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.warn(err)
+}
+
+func (h *health) warn(err error) {
+	if !h.logged && h.records.Allow() {
 		h.logged = true
 		h.logger.Warn("fleet limits degraded: Redis failed", slog.String("cause", cause(err)))
 	}
@@ -58,8 +70,11 @@ func (h *health) end(answered bool) {
 // cause never quotes an error. Redis repeats the arguments of a command that it does
 // not know, AUTH's among them, and a dialer repeats a URL given as an address.
 func cause(err error) string {
+	if isDenied(err) {
+		return "Redis's ACL denies a command or a key: the user needs the prefix's keys and " + neededCommands
+	}
 	if reply, ok := errors.AsType[redis.Error](err); ok {
-		for code := range strings.FieldsSeq("WRONGPASS NOAUTH NOPERM READONLY LOADING BUSY OOM MISCONF NOREPLICAS MASTERDOWN CLUSTERDOWN WRONGTYPE MOVED ERR") {
+		for code := range strings.FieldsSeq("WRONGPASS NOAUTH READONLY LOADING BUSY OOM MISCONF NOREPLICAS MASTERDOWN CLUSTERDOWN WRONGTYPE MOVED ERR") {
 			if strings.HasPrefix(reply.Error(), code+" ") {
 				return "Redis replied " + code
 			}
@@ -71,8 +86,28 @@ func cause(err error) string {
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return "the host was not found"
 	}
-	if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() || errors.Is(err, errSlow) || errors.Is(err, redis.ErrPoolTimeout) {
+	if failure, ok := errors.AsType[net.Error](err); ok && failure.Timeout() || errors.Is(err, errNoAnswer) || errors.Is(err, redis.ErrPoolTimeout) {
 		return "no answer in time"
 	}
 	return "no usable connection"
+}
+
+const neededCommands = "EVAL, EVALSHA, TIME, GET, SET, DEL, HMGET, HGETALL, HSET, HDEL and PEXPIREAT; " +
+	"in a Cluster, CLUSTER SLOTS, CLUSTER SHARDS and ASKING; and SELECT or CLIENT SETNAME if the client has a DB or a name"
+
+// isDenied knows a denial inside a script by its text, which differs between versions of Redis.
+func isDenied(err error) bool {
+	reply, ok := errors.AsType[redis.Error](err)
+	return ok && (strings.HasPrefix(reply.Error(), "NOPERM ") ||
+		strings.Contains(reply.Error(), "The user executing the script") || strings.Contains(reply.Error(), "ACL failure in script"))
+}
+
+// isScriptError reports whether Redis refused one script or key, which a probe may not show.
+func isScriptError(err error) bool {
+	reply, ok := errors.AsType[redis.Error](err)
+	if !ok {
+		return errors.Is(err, errBadReply)
+	}
+	code, _, _ := strings.Cut(reply.Error(), " ")
+	return code == "ERR" || code == "WRONGTYPE" || code == "NOPERM"
 }

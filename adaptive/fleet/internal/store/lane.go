@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"sync"
 	"time"
@@ -19,16 +18,16 @@ const (
 	longestProbeGap  = 500 * time.Millisecond
 )
 
-// The probe is a script that writes, since a replica or a full server still answers PING.
-const probeSource = `redis.call('SET', KEYS[1], '', 'PX', 1000) return ''`
-
-var errSlow = errors.New("the probe took longer than a call may")
+// The probe uses every command that an exact limit does, since a replica, a full server
+// or a user who lacks a permission still gets an answer to PING.
+const probeSource = `redis.call('TIME') redis.call('GET', KEYS[1]) redis.call('SET', KEYS[1], '', 'PX', 1000) return ''`
 
 // A lane is the way to the keys that share a server's fate. After a failure it is
 // probed in the background, so that no caller ever waits to learn that Redis is
 // still down, and its return is noticed without traffic.
 type lane struct {
 	store    *Store
+	batcher  *batcher
 	breaker  *breaker.Breaker
 	probe    *script
 	probeKey string
@@ -39,7 +38,11 @@ type lane struct {
 
 func newLane(s *Store, probeKey string) *lane {
 	b, _ := breaker.New(breaker.Config{Failures: failuresToOpen, Patience: openPatience, MaxProbeInterval: longestProbeGap})
-	return &lane{store: s, breaker: b, probe: newScript(probeSource), probeKey: probeKey}
+	senders := int32(maxSenders)
+	if s.client.cluster != nil {
+		senders = maxClusterSenders
+	}
+	return &lane{store: s, batcher: newBatcher(s, senders), breaker: b, probe: newScript(probeSource), probeKey: probeKey}
 }
 
 // allow reports whether a caller should ask Redis. If so, call report.
@@ -51,12 +54,15 @@ func (l *lane) allow() (breaker.Pass, bool) {
 }
 
 func (l *lane) report(pass breaker.Pass, err error) {
-	if err == nil {
+	switch {
+	case err == nil:
 		l.breaker.Report(pass, breaker.Success)
-		return
+	case errors.Is(err, errAbandoned):
+		l.breaker.Report(pass, breaker.Inconclusive)
+	default:
+		l.breaker.Report(pass, breaker.Failure)
+		l.suspect(err)
 	}
-	l.breaker.Report(pass, breaker.Failure)
-	l.suspect(err)
 }
 
 func (l *lane) suspect(err error) {
@@ -71,9 +77,15 @@ func (l *lane) suspect(err error) {
 	}
 }
 
+func (l *lane) runProbe() error {
+	probe := job{script: l.probe, key: l.probeKey}
+	l.store.client.run(l.store.client.Pipeline(), &probe)
+	return probe.read()
+}
+
 // warmUp spares the first call the cost of connecting, and shows an outage before that call.
 func (l *lane) warmUp() {
-	if err := l.store.client.patient.run(context.Background(), l.probe, l.probeKey, nil); err != nil {
+	if err := l.runProbe(); err != nil {
 		l.suspect(err)
 	}
 }
@@ -91,6 +103,7 @@ func (l *lane) watch(err error) {
 				}
 				continue
 			}
+			l.store.health.stillFails(err)
 			l.store.client.reroute()
 		}
 		select {
@@ -103,9 +116,9 @@ func (l *lane) watch(err error) {
 // try lets a slow probe finish, so that the next one finds a connection ready.
 func (l *lane) try() error {
 	began := time.Now()
-	err := l.store.client.patient.run(context.Background(), l.probe, l.probeKey, nil)
+	err := l.runProbe()
 	if err == nil && time.Since(began) > l.store.config.Timeout {
-		return errSlow
+		return errNoAnswer
 	}
 	return err
 }

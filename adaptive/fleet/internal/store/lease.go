@@ -21,8 +21,8 @@ const (
 	defaultBurst = 200 * time.Millisecond
 	// idLength is 60 random bits.
 	idLength = 12
-	// mostPressure bounds a demand, in limits, so that one absurd cost cannot swamp the sums in Redis.
-	mostPressure = 1e6
+	// maxPressure bounds a demand, in limits, so that one absurd cost cannot swamp the sums in Redis.
+	maxPressure = 1e6
 )
 
 // A lease keeps one limiter's ceiling at its share.
@@ -30,18 +30,18 @@ type lease struct {
 	store   *Store
 	limiter *adaptive.Limiter
 	key, id string
-	calls   remote.Counts
+	counts  remote.Counts
 	// ceilings are set with no lock held, since that may run the limiter's callbacks.
 	ceilings outbox.Outbox
 
-	mu        sync.Mutex
-	terms     remote.Terms
-	gauge     gauge
-	grant     grant
-	due       bool // a sync must not be put off
-	failing   bool // the last sync failed
-	ended     bool
-	fallbacks uint64
+	mu      sync.Mutex
+	terms   remote.Terms
+	gauge   gauge
+	grant   grant
+	due     bool // a sync must not be put off
+	failing bool // the last sync failed
+	ended   bool
+	expiry  *time.Timer // nil before the first grant
 }
 
 // A grant is Redis's last answer. Its part is of the limit, so it follows a retune.
@@ -105,7 +105,10 @@ func (l *lease) Retune(terms remote.Terms) {
 }
 
 func (l *lease) Close() {
-	l.change(func() { l.ended, l.failing, l.grant = true, false, grant{} })
+	l.change(func() {
+		l.ended, l.failing, l.grant = true, false, grant{}
+		l.stopExpiry()
+	})
 	l.store.leases.wake()
 }
 
@@ -122,7 +125,7 @@ func (l *lease) Stats() remote.Stats {
 		Name: l.terms.Name, Degraded: l.failing || l.store.closed.Err() != nil,
 		Limit: signals.QPS(l.terms.Rate()), Share: signals.QPS(l.share()),
 		Nodes: l.grant.nodes, ExpectedNodes: l.terms.Nodes,
-		RedisCalls: l.calls.Sent.Load(), RedisErrors: l.calls.Failed.Load(), Fallbacks: l.fallbacks,
+		RedisCalls: l.counts.Sent.Load(), RedisErrors: l.counts.Failed.Load(), Fallbacks: l.counts.Fallbacks.Load(),
 	}
 }
 
@@ -137,7 +140,7 @@ func (l *lease) measure(now time.Time) {
 	wasQuiet := l.gauge.quiet
 	calls := l.gauge.observe(now, &stats, l.share())
 	if l.failing && l.grant.part == 0 {
-		l.fallbacks += calls
+		l.counts.Fallbacks.Add(calls)
 	}
 	l.due = l.due || l.failing || !wasQuiet || !l.gauge.quiet || now.Sub(l.grant.asked) > quietIntervals*interval-interval/2
 }
@@ -161,7 +164,7 @@ func (l *lease) request() (request, record) {
 	if l.ended {
 		life = 0
 	}
-	demand := min(l.gauge.demand(l.share(), l.evenShare(), l.grant.pressure), mostPressure*rate)
+	demand := min(l.gauge.demand(l.share(), l.evenShare(), l.grant.pressure), maxPressure*rate)
 	input := newRecord(rate, float64(l.terms.Nodes), demand, l.share(), float64(life.Milliseconds()))
 	return request{l, rate, l.ended}, append(input, l.id...)
 }
@@ -176,13 +179,28 @@ func (r request) conclude(asked time.Time, answer command) error {
 	if usable := share > 0 && share <= r.rate; err == nil && !r.parted && !usable {
 		err = errBadReply
 	}
-	r.calls.Count(err)
+	r.counts.Count(err)
 	r.change(func() {
 		if r.failing = err != nil; !r.failing {
 			r.grant = grant{part: share / r.rate, nodes: int(nodes), pressure: pressure, asked: asked}
-		} else if time.Since(r.grant.asked) > r.store.leaseLife()-r.store.config.SyncInterval { // it would end before the next round does
-			r.grant.part = 0
+			r.stopExpiry()
+			r.expiry = time.AfterFunc(r.store.leaseLife()-time.Since(asked), r.expire)
 		}
 	})
 	return err
+}
+
+// expire runs on a timer, so a grant ends on time however long a sync is stuck.
+func (l *lease) expire() {
+	l.change(func() {
+		if time.Since(l.grant.asked) >= l.store.leaseLife() { // or else it has just been renewed
+			l.grant.part, l.failing = 0, true
+		}
+	})
+}
+
+func (l *lease) stopExpiry() {
+	if l.expiry != nil {
+		l.expiry.Stop()
+	}
 }

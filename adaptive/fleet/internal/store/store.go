@@ -39,7 +39,7 @@ type Store struct {
 
 // New sends nothing to Redis.
 func New(users redis.UniversalClient, config Config) (*Store, error) {
-	client, err := newClient(users, config.Timeout, max(config.SyncInterval, 2*config.Timeout))
+	client, err := newClient(users, max(config.SyncInterval, 2*config.Timeout))
 	if err != nil {
 		return nil, err
 	}

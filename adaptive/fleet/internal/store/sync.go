@@ -73,7 +73,9 @@ func (s *Store) syncLoop() {
 		synced, err := s.sync(script)
 		switch {
 		case err != nil:
-			if s.client.reroute(); !failing {
+			if s.client.reroute(); failing {
+				s.health.stillFails(err)
+			} else {
 				s.health.fail(err)
 			}
 			failing = true
@@ -91,11 +93,11 @@ func (s *Store) sync(script *script) (synced int, failure error) {
 	var jobs []*job
 	for _, l := range s.leases.all() {
 		if r, input := l.request(); input != nil {
-			requests, jobs = append(requests, r), append(jobs, &job{key: l.key, input: input})
+			requests, jobs = append(requests, r), append(jobs, &job{script: script, key: l.key, input: input})
 		}
 	}
 	asked := time.Now()
-	s.client.runAll(script, jobs)
+	s.client.runAll(jobs)
 	for i, r := range requests {
 		if err := r.conclude(asked, jobs[i].command); err != nil {
 			failure = err
