@@ -28,7 +28,7 @@ type Config struct {
 	// Prefix starts every Redis key, and keeps fleets on one Redis apart. It has up to
 	// 64 letters, digits, dots, dashes, underscores and colons. The default is "flyball".
 	Prefix string
-	// Timeout is how long an exact limit waits for Redis. The default is 100 ms.
+	// Timeout is how long Redis may be silent before an exact limit falls back. The default is 100 ms.
 	Timeout time.Duration
 	// SyncInterval is the time between a lease's syncs. A lease lasts for ten of them.
 	// The default is 500 ms.

@@ -107,13 +107,13 @@ func (g *Group) named(config adaptive.Config, key shortKey) adaptive.Config {
 	return config
 }
 
-// mostSpared bounds the search for an idle key, and so the time that a miss takes.
-const mostSpared = 8
+// maxSpared bounds the search for an idle key, and so the time that a miss takes.
+const maxSpared = 8
 
 func (g *Group) evict() {
 	for spared := 0; ; spared++ {
 		key, oldest, _ := g.table.GetOldest()
-		if counts := oldest.retire(spared == mostSpared); counts != nil {
+		if counts := oldest.retire(spared == maxSpared); counts != nil {
 			g.evicted.Add(counts)
 			g.evictions++
 			g.table.Remove(key)

@@ -14,8 +14,8 @@ const (
 	ruleLabel    = "rule"
 )
 
-// mostLabels is the number that flyball_requests_total has.
-const mostLabels = 5
+// maxLabels is the number that flyball_requests_total has.
+const maxLabels = 5
 
 func label(name, value string) *dto.LabelPair { return &dto.LabelPair{Name: &name, Value: &value} }
 
@@ -97,7 +97,7 @@ func (t table[S]) send(to *scrape, snapshot *S) {
 // A sample is a [prometheus.Metric].
 type sample struct {
 	series    *series
-	labels    [mostLabels]*dto.LabelPair
+	labels    [maxLabels]*dto.LabelPair
 	value     float64
 	histogram *dto.Histogram
 }

@@ -35,6 +35,8 @@ type rule struct {
 
 	origin time.Time
 	record *record
+	// retired has the shadow refusals of the adaptive limits that the rule had before. It may be nil.
+	retired *adaptive.ByPriority
 	// A rule with a limit has one of these.
 	static   *static.Limit
 	limiters *limiters
@@ -104,7 +106,10 @@ func (r *rule) inherit(old *rule) bool {
 		r.record = newRecord()
 		return false
 	}
-	if r.record = old.record; r.identity != old.identity {
+	if r.record, r.retired = old.record, old.retired; r.identity != old.identity {
+		if old.limiters != nil {
+			r.retired = new(old.shadowRefusals(new(old.limiters.gate.Stats())))
+		}
 		return false
 	}
 	r.static, r.limiters = old.static, old.limiters

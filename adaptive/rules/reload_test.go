@@ -225,3 +225,23 @@ func TestWatchStartsWithTheWholeFile(t *testing.T) {
 		time.Sleep(time.Second)
 	})
 }
+
+// Prometheus takes a counter that falls for one that started again from zero.
+func TestShadowRefusalsAreCountedForAsLongAsARuleHasItsName(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		set, counted := newSet(t, "name: r, cost: 1"), uint64(0)
+		for _, limit := range []string{
+			"fixed_window: {limit: 1, per: 1h}", "adaptive: {max_rate: 1}", "key: client, adaptive: {max_rate: 1}", "fixed_window: {limit: 1, per: 1h}",
+		} {
+			apply(t, set, "name: r, mode: shadow, "+limit)
+			if got := verdicts(set, 0).WouldRefuse.Sum(); got != counted {
+				t.Errorf("the reload to %s took the count from %d to %d", limit, counted, got)
+			}
+			admitted(set, get("/"), 10)
+			counted = verdicts(set, 0).WouldRefuse.Sum()
+		}
+		if counted < 20 {
+			t.Errorf("only %d calls would have been refused", counted)
+		}
+	})
+}

@@ -96,12 +96,27 @@ func (r *rule) snapshot(stats *RuleStats) {
 	} else if r.lease != nil {
 		stats.Fleet = new(FleetStats(r.lease.Stats()))
 	}
+	stats.ByPriority = r.shadowRefusals(stats.Adaptive)
 	for priority, verdicts := range stats.ByPriority.All() {
-		if stats.Adaptive != nil {
-			verdicts.WouldRefuse = stats.Adaptive.Total.ByPriority.Of(priority).WouldRefuse
-		}
 		r.record.of(priority).addTo(verdicts)
 	}
+}
+
+// shadowRefusals sums what the rule's adaptive limits, which count their own, would have
+// refused. The current one's stats are nil if there is none.
+func (r *rule) shadowRefusals(current *adaptive.Stats) (sum adaptive.ByPriority) {
+	if r.retired != nil {
+		sum = *r.retired
+	}
+	if current == nil {
+		return sum
+	}
+	for priority, verdicts := range sum.All() {
+		for reason, count := range current.Total.ByPriority.Of(priority).WouldRefuse {
+			verdicts.WouldRefuse[reason] += count
+		}
+	}
+	return sum
 }
 
 // A record is what a rule has decided, under every plan that has had its name.

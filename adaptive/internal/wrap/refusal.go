@@ -39,10 +39,10 @@ func RefusalFor(reason adaptive.Reason) Refusal {
 }
 
 // A static limit's delay is exact and may be a day, so its jitter is one part in
-// quotaJitterParts, up to mostQuotaJitter.
+// quotaJitterParts, up to maxQuotaJitter.
 const (
 	quotaJitterParts = 10
-	mostQuotaJitter  = time.Minute
+	maxQuotaJitter   = time.Minute
 )
 
 // RetryDelay returns the delay to tell a refused caller, as a count of units. It
@@ -51,7 +51,7 @@ func RetryDelay(rejection *adaptive.Rejection, unit time.Duration) int64 {
 	delay := max(roundUp(rejection.RetryAfter, unit), 1)
 	jitter := delay
 	if rejection.Reason == adaptive.QuotaSpent {
-		jitter = roundUp(min(rejection.RetryAfter/quotaJitterParts, mostQuotaJitter), unit)
+		jitter = roundUp(min(rejection.RetryAfter/quotaJitterParts, maxQuotaJitter), unit)
 	}
 	return delay + rand.Int64N(jitter+1)
 }

@@ -27,7 +27,7 @@ type Store struct {
 	client *client
 	lanes  [tags]*lane // by tag
 	health *health
-	leases roster
+	leases leaseSet
 
 	closed  context.Context // is done once Close is called
 	stop    context.CancelFunc
@@ -43,7 +43,7 @@ func New(users redis.UniversalClient, config Config) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{config: config, client: client, health: newHealth(config.Logger), leases: newRoster()}
+	s := &Store{config: config, client: client, health: newHealth(config.Logger), leases: newLeaseSet()}
 	s.closed, s.stop = context.WithCancel(context.Background())
 	for tag := range s.lanes {
 		if s.lanes[tag] = s.lanes[0]; tag == 0 || client.cluster != nil {

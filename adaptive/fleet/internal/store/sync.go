@@ -11,38 +11,38 @@ import (
 //go:embed lease.lua
 var leaseSource string
 
-// A roster lists the leases that Redis may know of.
-type roster struct {
+// A leaseSet lists the leases that Redis may know of.
+type leaseSet struct {
 	news chan struct{} // full if a lease has come or gone
 
 	mu     sync.Mutex
 	leases map[*lease]struct{}
 }
 
-func newRoster() roster {
-	return roster{news: make(chan struct{}, 1), leases: make(map[*lease]struct{})}
+func newLeaseSet() leaseSet {
+	return leaseSet{news: make(chan struct{}, 1), leases: make(map[*lease]struct{})}
 }
 
-func (r *roster) add(l *lease) {
+func (r *leaseSet) add(l *lease) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.leases[l] = struct{}{}
 	r.wake()
 }
 
-func (r *roster) remove(l *lease) {
+func (r *leaseSet) remove(l *lease) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.leases, l)
 }
 
-func (r *roster) all() []*lease {
+func (r *leaseSet) all() []*lease {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Collect(maps.Keys(r.leases))
 }
 
-func (r *roster) wake() {
+func (r *leaseSet) wake() {
 	select {
 	case r.news <- struct{}{}:
 	default:
