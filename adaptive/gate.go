@@ -68,12 +68,23 @@ func (p *Pass) Add(permit Permit) {
 	p.more = append(p.more, permit)
 }
 
+// each reaches every permit, even if a limiter's OnChange panics.
 func (p *Pass) each(do func(Permit)) {
-	do(p.first[0])
-	do(p.first[1])
-	for _, permit := range p.more {
-		do(permit)
+	if len(p.more) > 0 {
+		defer eachOf(p.more, do)
 	}
+	if p.first[1].limiter != nil {
+		defer do(p.first[1])
+	}
+	do(p.first[0])
+}
+
+// eachOf recurses, since a defer in a loop would move do to the heap.
+func eachOf(permits []Permit, do func(Permit)) {
+	if len(permits) > 1 {
+		defer eachOf(permits[1:], do)
+	}
+	do(permits[0])
 }
 
 // Done is [Permit.Done].

@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"context"
+	"errors"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -55,4 +56,31 @@ func TestALaterRulesKeyPanicsAndNothingStaysTaken(t *testing.T) {
 		t.Errorf("%d permits are in flight", got)
 	}
 	wantAdmitted(t, set, get("/"), 5, 3)
+}
+
+func TestAnEarlierRulesOnChangePanicsAndThePassStillEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		set, err := rules.New(rules.Config{Rules: []rules.Rule{
+			{Name: "first", Limit: rules.Adaptive{OnChange: func(adaptive.Change) { panic("bug") }}},
+			{Name: "second", Limit: rules.Adaptive{}},
+			{Name: "third", Limit: rules.Adaptive{}},
+		}}, rules.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		duringDone := 0
+		for range 100 {
+			var pass adaptive.Pass
+			panics(func() { pass, _ = set.Admit(t.Context(), new(get("/"))) })
+			time.Sleep(100 * time.Millisecond)
+			if panics(func() { pass.Done(errors.New("broken")) }) {
+				duringDone++
+			}
+		}
+		for _, rule := range set.Stats().Rules {
+			if stats := rule.Adaptive; duringDone == 0 || stats.InFlight+stats.Overdue > 0 {
+				t.Errorf("after %d panics, %s has %d permits in flight and %d overdue", duringDone, rule.Name, stats.InFlight, stats.Overdue)
+			}
+		}
+	})
 }
