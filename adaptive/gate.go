@@ -49,6 +49,7 @@ type Pass struct {
 
 	first [2]Permit // enough for most, with no allocation
 	more  []Permit
+	hook  hookUse
 }
 
 // Admit makes a limiter a [Gate].
@@ -89,14 +90,19 @@ func eachOf(permits []Permit, do func(Permit)) {
 
 // Done is [Permit.Done].
 func (p *Pass) Done(callErr error) {
+	p.hook.done(callErr)
 	p.each(func(permit Permit) { permit.Done(callErr) })
 }
 
-// Cancel is [Permit.Cancel].
-func (p *Pass) Cancel() { p.each(Permit.Cancel) }
+// Cancel is [Permit.Cancel]. It also gives back the gate's own tokens.
+func (p *Pass) Cancel() {
+	defer p.hook.cancel() // last, since it may wait for Redis
+	p.each(Permit.Cancel)
+}
 
 // Streaming is [Permit.Streaming].
 func (p *Pass) Streaming(firstErr error) {
+	p.hook.report(firstErr)
 	p.each(func(permit Permit) { permit.Streaming(firstErr) })
 }
 

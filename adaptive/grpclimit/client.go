@@ -72,7 +72,6 @@ func (c *Client) Unary(
 	defer func() { pass.Done(shown) }()
 	err = invoke(ctx, method, request, reply, conn, options...)
 	shown = upstreamError(err)
-	c.outbound.Ended(ctx, shown)
 	return err
 }
 
@@ -87,7 +86,7 @@ func (c *Client) Stream(
 	if err != nil {
 		return nil, err
 	}
-	watched, shown := &clientStream{ctx: ctx, outbound: c.outbound}, wrap.ErrPanicked
+	watched, shown := new(clientStream), wrap.ErrPanicked
 	watched.exchange.open(pass, desc.ClientStreams)
 	defer func() {
 		if watched.ClientStream == nil {
@@ -98,7 +97,6 @@ func (c *Client) Stream(
 	stream, err := open(ctx, desc, conn, method, append(slices.Clip(options), grpc.OnFinish(watched.finish))...)
 	if err != nil {
 		shown = upstreamError(err)
-		c.outbound.Ended(ctx, shown)
 		return nil, err
 	}
 	watched.ClientStream = stream

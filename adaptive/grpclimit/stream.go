@@ -10,7 +10,6 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/flyball-go/flyball/adaptive"
-	"github.com/flyball-go/flyball/adaptive/internal/wrap"
 )
 
 // prompt is a client's first message that comes as good as with the stream's opening.
@@ -90,9 +89,6 @@ func (s *serverStream) SendMsg(message any) error {
 
 type clientStream struct {
 	grpc.ClientStream
-	ctx      context.Context
-	outbound *wrap.Outbound[Call]
-	ended    atomic.Bool
 	exchange exchange
 }
 
@@ -114,10 +110,4 @@ func (s *clientStream) RecvMsg(message any) error {
 	return err
 }
 
-func (s *clientStream) finish(err error) {
-	outcome := upstreamError(err)
-	if !s.ended.Swap(true) { // a repeat could drop a later attempt's charge
-		s.outbound.Ended(s.ctx, outcome)
-	}
-	s.exchange.end(outcome)
-}
+func (s *clientStream) finish(err error) { s.exchange.end(upstreamError(err)) }

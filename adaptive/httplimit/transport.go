@@ -79,7 +79,6 @@ func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	shown = upstreamError(response)
-	t.outbound.Ended(r.Context(), shown)
 	if shown == nil && hasBody(r, response) {
 		pass.Streaming(nil)
 		streaming = true // only now, since a limiter's OnChange may panic above

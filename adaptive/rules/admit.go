@@ -3,7 +3,6 @@ package rules
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/flyball-go/flyball/adaptive"
 	"github.com/flyball-go/flyball/adaptive/internal/static"
@@ -38,10 +37,7 @@ func (s *Set) Admit(ctx context.Context, request *adaptive.Request) (pass adapti
 		return pass, s.turnAway(ctx, request, refuser, err)
 	}
 	s.admitted(ctx, request, claims)
-	if request.Demand.Settles() {
-		charged, taken := slices.Clone(staticClaims(claims)), decision.At
-		request.Demand.OnSettle(s, func(cost float64) { s.settle(charged, taken, cost) })
-	}
+	s.trackCharge(&pass, request.Demand, staticClaims(claims), decision.At)
 	pass.Quota, granted = decision.Quota, true
 	return pass, nil
 }

@@ -84,3 +84,48 @@ func TestAnEarlierRulesOnChangePanicsAndThePassStillEnds(t *testing.T) {
 		}
 	})
 }
+
+func TestHowAPassEndsDecidesWhatAStaticRuleKeeps(t *testing.T) {
+	const limit, estimate, trueCost = 1000, 10, 500
+	type ending func(pass *adaptive.Pass, settle func())
+	for name, c := range map[string]struct {
+		end  ending
+		want float64
+	}{
+		"served":              {func(p *adaptive.Pass, _ func()) { p.Done(nil) }, trueCost},
+		"throttled":           {func(p *adaptive.Pass, _ func()) { p.Done(adaptive.ErrThrottled) }, estimate},
+		"throttled at first":  {func(p *adaptive.Pass, _ func()) { p.Streaming(adaptive.ErrThrottled); p.Done(nil) }, estimate},
+		"throttled too late":  {func(p *adaptive.Pass, _ func()) { p.Done(nil); p.Done(adaptive.ErrThrottled) }, trueCost},
+		"cancelled":           {func(p *adaptive.Pass, _ func()) { p.Cancel() }, 0},
+		"cancelled by a copy": {func(p *adaptive.Pass, _ func()) { new(*p).Cancel(); p.Cancel() }, 0},
+		"cancelled too late":  {func(p *adaptive.Pass, _ func()) { p.Done(nil); p.Cancel() }, trueCost},
+		"settled, cancelled":  {func(p *adaptive.Pass, settle func()) { settle(); p.Cancel() }, trueCost},
+	} {
+		set, ctx := newSet(t, "name: quota, sliding_window: {limit: 1000, per: 1h}"), adaptive.WithCost(t.Context(), estimate)
+		settle := func() { _ = adaptive.Settle(ctx, trueCost) }
+		const others = 100 // so that a second refund would show
+		admitted(set, get("/"), others)
+		pass, err := set.Admit(ctx, &adaptive.Request{Demand: adaptive.DemandOf(ctx)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.end(&pass, settle)
+		settle()
+		if next, _ := call(set, get("/")); limit-others-1-next.Remaining != c.want {
+			t.Errorf("%s: the rule kept %v tokens, want %v", name, limit-others-1-next.Remaining, c.want)
+		}
+	}
+}
+
+func TestCancelRefundsItsOwnCallAndNoLaterOne(t *testing.T) {
+	set := newSet(t, "name: quota, sliding_window: {limit: 3, per: 1h}")
+	for range 3 {
+		earlier, _ := set.Admit(t.Context(), new(get("/")))
+		earlier.Cancel()
+		if _, err := set.Admit(t.Context(), new(get("/"))); err != nil {
+			t.Fatal(err)
+		}
+		earlier.Cancel()
+	}
+	wantAdmitted(t, set, get("/"), 1, 0)
+}

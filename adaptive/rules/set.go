@@ -40,6 +40,8 @@ type Set struct {
 	closing chan struct{}
 	watcher sync.WaitGroup
 
+	spareCharges sync.Pool // of *charge
+
 	changing sync.Mutex // held for a reload and for Close
 }
 

@@ -61,11 +61,3 @@ func (out *Outbound[Call]) Admit(ctx context.Context, call Call, request *adapti
 	request.Demand = demandOf(ctx, request)
 	return out.Group.Limiter(key).Admit(ctx, request)
 }
-
-// Ended takes a call's outcome. A backend charges nothing for an attempt that it throttled,
-// so the gate's pending charge is dropped, as a limiter drops its own.
-func (out *Outbound[Call]) Ended(ctx context.Context, outcome error) {
-	if out.gate != nil && errors.Is(outcome, adaptive.ErrThrottled) {
-		adaptive.DemandOf(ctx).OnSettle(out.gate, nil)
-	}
-}
