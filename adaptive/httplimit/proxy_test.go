@@ -93,10 +93,12 @@ func TestAnHTTP2ClientThatHangsUpIsNoFailure(t *testing.T) {
 			}
 		}),
 	} {
-		limiter := wraptest.Limiter(t, adaptive.Config{})
-		wraptest.HangUp(t, httplimit.Handler(limiter, handler))
-		if got := wraptest.Ended(t, limiter); got != (adaptive.Outcomes{Inconclusive: 1}) {
-			t.Errorf("%s: counted %+v", name, got)
+		outer, inner := wraptest.Limiter(t, adaptive.Config{}), wraptest.Limiter(t, adaptive.Config{})
+		wraptest.HangUp(t, httplimit.Handler(outer, httplimit.Handler(inner, handler)))
+		for _, limiter := range []*adaptive.Limiter{outer, inner} {
+			if got := wraptest.Ended(t, limiter); got != (adaptive.Outcomes{Inconclusive: 1}) {
+				t.Errorf("%s: counted %+v", name, got)
+			}
 		}
 	}
 	if got := wraptest.Ended(t, transport.Group()); got.Failed > 0 {

@@ -49,7 +49,8 @@ func (r *response) WriteString(text string) (int, error) {
 // ReadFrom keeps sendfile within reach of io.Copy. Where the length is unknown,
 // it stops once on the way, for the reply to become a stream.
 func (r *response) ReadFrom(source io.Reader) (int64, error) {
-	if _, ok := r.ResponseWriter.(io.ReaderFrom); !ok {
+	// Only HTTP/1 has sendfile, and only Write tells a client that has left from a source that failed.
+	if _, ok := r.ResponseWriter.(io.ReaderFrom); !ok || r.reply.Request.ProtoMajor > 1 {
 		return io.Copy(writeOnly{r}, source)
 	}
 	if part, ok := source.(*io.LimitedReader); ok {
