@@ -10,7 +10,8 @@ import (
 // A charge is what an open pass took from static limits. It is reused, so that a call allocates nothing.
 type charge struct {
 	hook    adaptive.PassHook
-	statics []claim
+	statics []claim // in room, unless there are too many
+	room    [usualClaims]claim
 	taken   time.Duration
 }
 
@@ -22,7 +23,7 @@ func (s *Set) trackCharge(pass *adaptive.Pass, demand adaptive.Demand, statics [
 	}
 	if len(statics) > 0 {
 		c := s.newCharge()
-		c.statics, c.taken = append(c.statics[:0], statics...), taken
+		c.statics, c.taken = append(c.room[:0], statics...), taken
 		pass.SetHook(&c.hook, demand)
 	}
 }
