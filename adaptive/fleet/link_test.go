@@ -22,12 +22,13 @@ import (
 // also plays a managed server, which offers maintenance notifications.
 type link struct {
 	roundTrip time.Duration
+	dialDelay time.Duration // beyond one round trip
 	// A maintenance is announced before each reply, and then comes the stall.
 	announces, stalls atomic.Bool
 }
 
 func (l *link) dial(ctx context.Context, network, address string) (net.Conn, error) {
-	time.Sleep(l.roundTrip)
+	time.Sleep(l.roundTrip + l.dialDelay)
 	conn, err := new(net.Dialer).DialContext(context.WithoutCancel(ctx), network, address)
 	if err != nil {
 		return nil, err
@@ -103,6 +104,8 @@ func TestABurstOnAHealthyRedisIsCountedExactly(t *testing.T) {
 		roundTrip time.Duration
 	}{
 		{1000, 2 * time.Millisecond},
+		{1000, 40 * time.Millisecond},   // a handshake takes longer than Timeout
+		{10_000, 99 * time.Millisecond}, // and so do any two of its steps
 		{10_000, 15 * time.Millisecond}, // the last call is queued for longer than Timeout
 	} {
 		overLink(t, &link{roundTrip: c.roundTrip}, func(t *testing.T, client *redis.Client) {
@@ -114,6 +117,64 @@ func TestABurstOnAHealthyRedisIsCountedExactly(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestABurstOnANewNodeIsCountedExactly(t *testing.T) {
+	overLink(t, &link{roundTrip: 99 * time.Millisecond}, func(t *testing.T, client *redis.Client) {
+		exact := newLogin(newNode(t, client, fleet.Config{}), 5, 1)
+		if got, stats := takenAtOnce(t.Context(), exact, 5000), exact.FleetStats(); got != 5 || stats.Fallbacks > 0 || stats.Degraded {
+			t.Errorf("%d admitted, with %+v", got, stats)
+		}
+	})
+}
+
+func TestABurstWhileAClustersTopologyLoadsIsCountedExactly(t *testing.T) {
+	address, l := redistest.StartCluster(t).Primaries[0].Addr, &link{roundTrip: 90 * time.Millisecond}
+	emptyPools()
+	defer emptyPools()
+	synctest.Test(t, func(t *testing.T) {
+		client := redis.NewClusterClient(&redis.ClusterOptions{Addrs: []string{address}, Dialer: l.dial})
+		t.Cleanup(func() {
+			_ = client.Close()
+			time.Sleep(time.Minute) // for go-redis's own goroutines
+		})
+		exact := newLogin(newNode(t, client, fleet.Config{}), 5, 1)
+		time.Sleep(time.Millisecond) // so that the load is the node's own, and no caller's
+		if got, stats := takenAtOnce(t.Context(), exact, 1000), exact.FleetStats(); got != 5 || stats.Fallbacks > 0 {
+			t.Errorf("%d admitted, with %+v", got, stats)
+		}
+	})
+}
+
+func TestABurstIsCountedExactlyWhereADialTakesTwoRoundTrips(t *testing.T) { // as with TLS or Sentinel
+	overLink(t, &link{roundTrip: 90 * time.Millisecond, dialDelay: 90 * time.Millisecond}, func(t *testing.T, client *redis.Client) {
+		exact := newLogin(newNode(t, client, fleet.Config{}), 5, 1)
+		time.Sleep(time.Second)
+		if got, stats := takenAtOnce(t.Context(), exact, 1000), exact.FleetStats(); got != 5 || stats.Fallbacks > 0 {
+			t.Errorf("%d admitted, with %+v", got, stats)
+		}
+	})
+}
+
+// The kernel goes on accepting connections for a Redis that hangs.
+func TestNewConnectionsToAHungRedisStretchNoTimeout(t *testing.T) {
+	l := &link{roundTrip: 10 * time.Millisecond}
+	overLink(t, l, func(t *testing.T, client *redis.Client) {
+		exact := newLogin(newNode(t, client, fleet.Config{}), 5, 1)
+		time.Sleep(time.Second)
+		l.stalls.Store(true)
+		var callers sync.WaitGroup
+		for range 50 {
+			callers.Go(func() {
+				began := time.Now()
+				if taken(exact, "key", 1); time.Since(began) > 100*time.Millisecond+l.roundTrip {
+					t.Errorf("a call took %v", time.Since(began))
+				}
+			})
+			time.Sleep(30 * time.Millisecond)
+		}
+		callers.Wait()
+	})
 }
 
 func TestACallerWhoLeavesTheQueueIsNotAdmittedByTheFallback(t *testing.T) {

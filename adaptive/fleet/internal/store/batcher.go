@@ -5,8 +5,6 @@ import (
 	"errors"
 	"sync/atomic"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 )
 
 const (
@@ -25,15 +23,14 @@ var (
 // A batcher runs the jobs that callers wait for. Those that find every sender busy go
 // together in the next pipeline, so a burst needs few connections and round trips.
 //
-// A caller's timeout runs from its arrival, or from the last reply that came while it was
-// queued. So it measures Redis's silence, and never a queue that is moving.
+// A caller's timeout runs from its arrival, or from Redis's last activity before its job was
+// sent. So it measures Redis's silence, and never a queue or a handshake that is moving.
 type batcher struct {
 	store     *Store
 	queue     chan *call // unbuffered, so a caller who leaves takes its job along
 	spare     chan *call
 	unstarted atomic.Int32 // senders
-	origin    time.Time
-	lastReply atomic.Int64 // since origin
+	activity
 }
 
 type call struct {
@@ -43,7 +40,7 @@ type call struct {
 }
 
 func newBatcher(s *Store, senders int32) *batcher {
-	b := &batcher{store: s, queue: make(chan *call), spare: make(chan *call, 2*senders), origin: time.Now()}
+	b := &batcher{store: s, queue: make(chan *call), spare: make(chan *call, 2*senders), activity: activity{origin: s.client.hook.startup.origin}}
 	b.unstarted.Store(senders)
 	return b
 }
@@ -55,14 +52,8 @@ func (b *batcher) run(ctx context.Context, s *script, key string, input record, 
 	if err := b.enqueue(ctx, c, arrived); err != nil {
 		return err
 	}
-	c.timer.Reset(b.patience(arrived))
-	select {
-	case <-c.done:
-	case <-c.timer.C:
-		if len(c.done) == 0 {
-			return errNoAnswer // the sender still has the call
-		}
-		<-c.done
+	if !b.await(c, arrived) {
+		return errNoAnswer // the sender still has the call
 	}
 	err := c.read(reply...)
 	c.timer.Stop()
@@ -78,13 +69,31 @@ func (b *batcher) newCall() *call {
 	case c := <-b.spare:
 		return c
 	default:
-		return &call{done: make(chan struct{}, 1), timer: time.NewTimer(b.store.config.Timeout)}
+		return &call{job: job{origin: b.origin}, done: make(chan struct{}, 1), timer: time.NewTimer(b.store.config.Timeout)}
 	}
 }
 
 // patience is what is left of a caller's timeout.
-func (b *batcher) patience(arrived time.Duration) time.Duration {
-	return max(arrived, time.Duration(b.lastReply.Load())) + b.store.config.Timeout - time.Since(b.origin)
+func (b *batcher) patience(c *call, arrived time.Duration) time.Duration {
+	sent := c.sent.Load()
+	last := max(b.last.Load(), b.store.client.hook.startup.last.Load())
+	if sent != 0 { // replies on other connections do not show that this one works
+		last = min(last, sent)
+	}
+	return max(arrived, time.Duration(last)) + b.store.config.Timeout - time.Since(b.origin)
+}
+
+// await reports whether the call was done in time.
+func (b *batcher) await(c *call, arrived time.Duration) bool {
+	for patience := b.patience(c, arrived); patience > 0 || len(c.done) > 0; patience = b.patience(c, arrived) {
+		c.timer.Reset(patience)
+		select {
+		case <-c.done:
+			return true
+		case <-c.timer.C:
+		}
+	}
+	return false
 }
 
 func (b *batcher) enqueue(ctx context.Context, c *call, arrived time.Duration) error {
@@ -96,7 +105,7 @@ func (b *batcher) enqueue(ctx context.Context, c *call, arrived time.Duration) e
 	if b.unstarted.Load() > 0 && b.unstarted.Add(-1) >= 0 {
 		b.store.spawn(b.send)
 	}
-	for patience := b.store.config.Timeout; patience > 0; patience = b.patience(arrived) {
+	for patience := b.store.config.Timeout; patience > 0; patience = b.patience(c, arrived) {
 		c.timer.Reset(patience)
 		select {
 		case b.queue <- c:
@@ -114,27 +123,18 @@ func (b *batcher) enqueue(ctx context.Context, c *call, arrived time.Duration) e
 // send is a sender's goroutine, which lasts until the store is closed.
 func (b *batcher) send() {
 	var batch batch
+	ctx := context.WithValue(context.Background(), activityKey{}, &b.activity)
 	for pipeline := b.store.client.Pipeline(); ; {
 		select {
 		case first := <-b.queue:
 			batch.fill(first, b.queue)
-			b.exchange(pipeline, &batch)
+			b.store.client.run(ctx, pipeline, batch.jobs...)
+			for _, c := range batch.calls {
+				c.done <- struct{}{}
+			}
 		case <-b.store.closed.Done():
 			return
 		}
-	}
-}
-
-func (b *batcher) exchange(pipeline redis.Pipeliner, batch *batch) {
-	b.store.client.run(pipeline, batch.jobs...)
-	for _, c := range batch.calls {
-		if c.Err() == nil {
-			b.lastReply.Store(int64(time.Since(b.origin)))
-			break
-		}
-	}
-	for _, c := range batch.calls {
-		c.done <- struct{}{}
 	}
 }
 

@@ -21,6 +21,7 @@ type client struct {
 	// leader is the user's Cluster client if its topology comes from elsewhere, as from
 	// Sentinel. Only that client hears of a failover.
 	leader *redis.ClusterClient
+	hook   activityHook
 }
 
 // stepsPerExchange leaves a new connection time for the steps of its handshake.
@@ -28,10 +29,11 @@ const stepsPerExchange = 3
 
 // newClient takes the timeout of each read and write.
 func newClient(users redis.UniversalClient, timeout time.Duration) (*client, error) {
-	c := &client{deadline: stepsPerExchange * timeout}
+	c := &client{deadline: stepsPerExchange * timeout, hook: activityHook{startup: activity{origin: time.Now()}}}
 	if single, _ := users.(*redis.Client); single != nil {
 		borrowed := single.WithTimeout(timeout) // it shares the connections, and has its own copy of the options
 		borrowed.Options().ContextTimeoutEnabled = true
+		borrowed.AddHook(&c.hook)
 		c.UniversalClient = borrowed
 		return c, nil
 	}
@@ -45,6 +47,7 @@ func newClient(users redis.UniversalClient, timeout time.Duration) (*client, err
 	options.MaxRetries, options.DialerRetries = -1, 1
 	options.ReadOnly, options.RouteByLatency, options.RouteRandomly, options.ClientSideCacheConfig = false, false, false, nil
 	c.cluster = redis.NewClusterClient(&options)
+	c.cluster.OnNewNode(func(node *redis.Client) { node.AddHook(&c.hook) })
 	c.UniversalClient = c.cluster
 	if options.ClusterSlots != nil {
 		c.leader = cluster
@@ -81,8 +84,8 @@ func (c *client) close() {
 
 // run leaves each job with its own reply or error. The jobs' keys are on one primary.
 // It takes one round trip, or two if the server lacks a script.
-func (c *client) run(pipeline redis.Pipeliner, jobs ...*job) {
-	ctx, cancel := context.WithTimeout(context.Background(), c.deadline)
+func (c *client) run(ctx context.Context, pipeline redis.Pipeliner, jobs ...*job) {
+	ctx, cancel := context.WithTimeout(ctx, c.deadline)
 	defer cancel()
 	if c.leader != nil {
 		c.followLeader(ctx, jobs[0].key)
@@ -114,7 +117,7 @@ func (c *client) runAll(jobs []*job) {
 	}
 	var pipelines sync.WaitGroup
 	for _, group := range byPrimary {
-		pipelines.Go(func() { c.run(c.Pipeline(), group...) })
+		pipelines.Go(func() { c.run(context.Background(), c.Pipeline(), group...) })
 	}
 	pipelines.Wait()
 }

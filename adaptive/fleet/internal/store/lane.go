@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"sync"
 	"time"
@@ -79,7 +80,7 @@ func (l *lane) suspect(err error) {
 
 func (l *lane) runProbe() error {
 	probe := job{script: l.probe, key: l.probeKey}
-	l.store.client.run(l.store.client.Pipeline(), &probe)
+	l.store.client.run(context.Background(), l.store.client.Pipeline(), &probe)
 	return probe.read()
 }
 

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"sync/atomic"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -20,6 +22,15 @@ type job struct {
 	key    string
 	input  record
 	command
+
+	origin time.Time
+	sent   atomic.Int64 // since origin, or zero unless a reply is due
+}
+
+// MarshalBinary gives go-redis the input, which it asks for as it writes to a connection.
+func (j *job) MarshalBinary() ([]byte, error) {
+	j.sent.Store(int64(max(time.Since(j.origin), 1)))
+	return j.input, nil
 }
 
 // A command is never sent twice.
@@ -27,15 +38,15 @@ type command struct{ *redis.StringCmd }
 
 func (command) NoRetry() bool { return true }
 
-func (j *job) byHash(ctx context.Context) command { return j.prepare(ctx, "evalsha", j.script.hash) }
+func (j *job) byHash(ctx context.Context) *job { return j.prepare(ctx, "evalsha", j.script.hash) }
 
 // inFull also loads the script, on the very server that lacked it.
-func (j *job) inFull(ctx context.Context) command { return j.prepare(ctx, "eval", j.script.source) }
+func (j *job) inFull(ctx context.Context) *job { return j.prepare(ctx, "eval", j.script.source) }
 
-func (j *job) prepare(ctx context.Context, verb, script any) command {
-	j.StringCmd = redis.NewStringCmd(ctx, verb, script, 1, j.key, &j.input)
+func (j *job) prepare(ctx context.Context, verb, script any) *job {
+	j.StringCmd = redis.NewStringCmd(ctx, verb, script, 1, j.key, j)
 	j.SetFirstKeyPos(3)
-	return j.command
+	return j
 }
 
 func lacksScript(err error) bool { return err != nil && redis.HasErrorPrefix(err, "NOSCRIPT") }
@@ -60,9 +71,6 @@ func (c command) read(numbers ...*float64) error {
 // A record is little-endian doubles. Lua reads and writes them exactly, and much
 // faster than text.
 type record []byte
-
-// MarshalBinary lets go-redis take a pointer, which needs no allocation.
-func (r *record) MarshalBinary() ([]byte, error) { return *r, nil }
 
 func newRecord(numbers ...float64) record {
 	r := make(record, 0, 8*len(numbers))
