@@ -110,6 +110,16 @@ version: 1`,
 	}
 }
 
+// Stored files have these, and such a rule must not come to match every method.
+func TestANullMethodIsReadAsItsText(t *testing.T) {
+	for value, want := range map[string][]string{"null": {"null"}, "NULL": {"NULL"}, "[GET, Null]": {"GET", "Null"}} {
+		config, err := rules.Read(strings.NewReader("rules:\n- {name: r, cost: 2, method: " + value + "}\nend: true"))
+		if err != nil || !reflect.DeepEqual(config.Rules[0].Methods, want) {
+			t.Errorf("%s: got %+v, %v", value, config, err)
+		}
+	}
+}
+
 func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 	set := newSet(t, "name: old, cost: 2")
 	for rule, want := range map[string]string{
@@ -122,7 +132,7 @@ func TestErrorsNameTheLineAndTheCause(t *testing.T) {
 		"name: r, paths: /a":                                    "unknown key",
 		"name: r, cost: 1, mode: on":                            "enforce, shadow or off",
 		"name: r, cost: 1, path: []":                            "leave it out",
-		"name: r, cost: 1, method: null":                        "leave it out",
+		"name: r, cost: 1, header: {plan: [a, null]}":           "leave it out",
 		"name: r, cost: 1, header: plan":                        "names with values",
 		"name: r, cost: 1, header: {}":                          "from 1 to 16",
 		"name: r, cost: 1, header: {plan: }":                    "leave it out",

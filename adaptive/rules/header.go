@@ -93,6 +93,9 @@ func (r *Rule) readHeaders(mapping *yaml.Node) error {
 		if err := yamlfile.CheckWord("a header's name", entry.Key.Value); err != nil {
 			return yamlfile.ErrorAt(entry.Key, err)
 		}
+		if err := yamlfile.RejectNull(entry.Key.Value, entry.Value); err != nil {
+			return err
+		}
 		var values []string
 		if err := yamlfile.Texts(entry.Key.Value, &values, func(string) error { return nil }).Read(entry.Value); err != nil {
 			return err

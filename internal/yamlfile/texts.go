@@ -21,9 +21,6 @@ func Texts(key string, values *[]string, check func(string) error) Field {
 			if item = resolve(item); item.Kind != yaml.ScalarNode {
 				return ErrorAt(item, fmt.Errorf("%s must be a single value or a list of them", key))
 			}
-			if item.Tag == "!!null" {
-				return ErrorAt(item, fmt.Errorf("%s has no value: give one, or leave it out", key))
-			}
 			text := strings.TrimSpace(item.Value)
 			if err := check(text); err != nil {
 				return ErrorAt(item, err)
@@ -41,4 +38,14 @@ func Texts(key string, values *[]string, check func(string) error) Field {
 		return nil
 	}
 	return Field{Key: key, Read: read, Check: checkAll}
+}
+
+// RejectNull is for a [Texts] field in which a null must not pass for the text that spells it.
+func RejectNull(key string, value *yaml.Node) error {
+	for _, item := range itemsOf(value) {
+		if resolve(item).Tag == "!!null" {
+			return ErrorAt(item, fmt.Errorf("%s has no value: give one, or leave it out", key))
+		}
+	}
+	return nil
 }
