@@ -57,6 +57,32 @@ func TestAProxyPassesARefusalOnAndNoOuterLimiterCountsIt(t *testing.T) {
 	}
 }
 
+func TestEveryHeaderOfARefusalHasAValue(t *testing.T) {
+	limiter := wraptest.Limiter(t, adaptive.Config{})
+	limiter.ForceBreaker(breaker.ForceOpen)
+	_, refusal := limiter.Acquire(t.Context())
+	for _, handler := range []http.Handler{
+		httplimit.Handler(limiter, answerByPath),
+		http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { httplimit.WriteProxyError(w, r, refusal) }),
+	} {
+		for name, values := range record(handler, "/").Header() {
+			if len(values) == 0 {
+				t.Errorf("%s has no value", name)
+			}
+		}
+	}
+}
+
+func TestAnUpstreamCannotMarkItsAnswerAsARefusal(t *testing.T) {
+	upstream, outer := wraptest.Limiter(t, adaptive.Config{}), wraptest.Limiter(t, adaptive.Config{})
+	upstream.ForceBreaker(breaker.ForceOpen)
+	proxy, _ := newProxy(t, serve(t, httplimit.Handler(upstream, answerByPath)))
+	record(httplimit.Handler(outer, proxy), "/")
+	if got := wraptest.Ended(t, outer); got != (adaptive.Outcomes{Failed: 1}) {
+		t.Errorf("counted %+v", got)
+	}
+}
+
 func TestAProxysOtherErrorsAreFailures(t *testing.T) {
 	proxy, _ := newProxy(t, serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })))
 	limiter := wraptest.Limiter(t, adaptive.Config{})

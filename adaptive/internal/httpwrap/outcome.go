@@ -17,12 +17,13 @@ func StatusError(status int) error {
 	return nil
 }
 
-// refusalMark is a header with no value, which net/http does not send. Unlike a method
-// of the writer, it reaches an outer limiter through any middleware.
-const refusalMark = "Flyball-Refusal"
+// refusalMark is a header that suits any refusal, in a spelling that neither Header.Set nor
+// an upstream's response can produce. Unlike a method of the writer, a header reaches an
+// outer limiter through middleware that has no Unwrap.
+const refusalMark = "cache-Control"
 
 // MarkRefusal tells outer limiters that a response is a refusal, whatever its error status.
-func MarkRefusal(w http.ResponseWriter) { w.Header()[refusalMark] = nil }
+func MarkRefusal(w http.ResponseWriter) { w.Header()[refusalMark] = []string{"no-store"} }
 
 // HandlerError says what the status that a handler gave to w shows about the server. Its
 // own 429 is taken for some one client's limit, which says nothing of the server's capacity.
@@ -30,7 +31,7 @@ func HandlerError(w http.ResponseWriter, status int) error {
 	if status < http.StatusBadRequest {
 		return nil
 	}
-	if _, refused := w.Header()[refusalMark]; refused || status == http.StatusTooManyRequests {
+	if _, refused := w.Header()[refusalMark]; refused || status == http.StatusTooManyRequests { //nolint:staticcheck // the mark is not canonical on purpose
 		return adaptive.ErrInconclusive
 	}
 	return StatusError(status)
