@@ -189,7 +189,7 @@ func TestSentinelFailover(t *testing.T) {
 	p.fail(t)
 	sentinel.AwaitFailover()
 	p.wantRecovery(t, "the failover")
-	wantTaken(t, p.exact, "spent", 1, 0)
+	wantTaken(t, newLogin(newNode(t, sentinel.Client(), patient()), 2, 1), "spent", 1, 0)
 }
 
 func TestCluster(t *testing.T) {
