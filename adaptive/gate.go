@@ -49,6 +49,7 @@ type Pass struct {
 
 	first [2]Permit // enough for most, with no allocation
 	more  []Permit
+	hook  hookUse
 }
 
 // Admit makes a limiter a [Gate].
@@ -68,24 +69,40 @@ func (p *Pass) Add(permit Permit) {
 	p.more = append(p.more, permit)
 }
 
+// each reaches every permit, even if a limiter's OnChange panics.
 func (p *Pass) each(do func(Permit)) {
-	do(p.first[0])
-	do(p.first[1])
-	for _, permit := range p.more {
-		do(permit)
+	if len(p.more) > 0 {
+		defer eachOf(p.more, do)
 	}
+	if p.first[1].limiter != nil {
+		defer do(p.first[1])
+	}
+	do(p.first[0])
+}
+
+// eachOf recurses, since a defer in a loop would move do to the heap.
+func eachOf(permits []Permit, do func(Permit)) {
+	if len(permits) > 1 {
+		defer eachOf(permits[1:], do)
+	}
+	do(permits[0])
 }
 
 // Done is [Permit.Done].
 func (p *Pass) Done(callErr error) {
+	p.hook.done(callErr)
 	p.each(func(permit Permit) { permit.Done(callErr) })
 }
 
-// Cancel is [Permit.Cancel].
-func (p *Pass) Cancel() { p.each(Permit.Cancel) }
+// Cancel is [Permit.Cancel]. It also gives back the gate's own tokens.
+func (p *Pass) Cancel() {
+	defer p.hook.cancel() // last, since it may wait for Redis
+	p.each(Permit.Cancel)
+}
 
 // Streaming is [Permit.Streaming].
 func (p *Pass) Streaming(firstErr error) {
+	p.hook.report(firstErr)
 	p.each(func(permit Permit) { permit.Streaming(firstErr) })
 }
 

@@ -189,7 +189,7 @@ func TestSentinelFailover(t *testing.T) {
 	p.fail(t)
 	sentinel.AwaitFailover()
 	p.wantRecovery(t, "the failover")
-	wantTaken(t, p.exact, "spent", 1, 0)
+	wantTaken(t, newLogin(newNode(t, sentinel.Client(), patient()), 2, 1), "spent", 1, 0)
 }
 
 func TestCluster(t *testing.T) {
@@ -317,5 +317,24 @@ func TestCredentialsReachNoLogOrError(t *testing.T) {
 		if told := fmt.Sprintf("%v %+v %s", err, exact.FleetStats(), log); strings.Contains(told, secret) || !strings.Contains(told, want) {
 			t.Errorf("want %q and no secret in: %s", want, told)
 		}
+	}
+}
+
+func TestWritesFollowAPlannedFailoverThroughAUniversalClient(t *testing.T) {
+	t.Parallel()
+	sentinel := redistest.StartSentinel(t)
+	client := sentinel.UniversalClient()
+	exact := newLogin(newNode(t, client, patient()), 5, 1)
+	wantTaken(t, exact, "before", 1, 1)
+
+	sentinel.StartFailover()
+	redistest.Await(t, "the program's client knows the new primary", func() bool {
+		primary, err := client.(*redis.ClusterClient).MasterForKey(t.Context(), "any")
+		return err == nil && primary.Options().Addr == sentinel.Replica.Addr
+	})
+	keys := func() int { return len(must(sentinel.Replica.Do("keys", "*:window:*").StringSlice())) }
+	before := keys()
+	if wantTaken(t, exact, "after", 1, 1); keys() != before+1 {
+		t.Errorf("the new primary did not get the write; %+v", exact.FleetStats())
 	}
 }

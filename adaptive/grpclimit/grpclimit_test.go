@@ -21,22 +21,21 @@ import (
 	"github.com/flyball-go/flyball/adaptive"
 	"github.com/flyball-go/flyball/adaptive/grpclimit"
 	"github.com/flyball-go/flyball/adaptive/internal/wraptest"
+	"github.com/flyball-go/flyball/adaptive/rules"
 )
 
 func TestOverload(t *testing.T) {
-	subtests := map[string]func(*testing.T){}
 	for kind, call := range kinds() {
-		for side, connect := range sides(overLoopback) {
-			subtests[kind+" "+side] = func(t *testing.T) {
-				wraptest.HoldsCapacity(t, func(backend *wraptest.Backend) wraptest.Call {
+		for side, connect := range sides(inProcess) {
+			t.Run(kind+" "+side, func(t *testing.T) {
+				wraptest.HoldsCapacity(t, func(t *testing.T, backend *wraptest.Backend) wraptest.Call {
 					work := func(ctx context.Context) error { backend.Work(ctx); return ctx.Err() }
 					link := connect(t, service{work: work}, wraptest.Limiter(t, adaptive.Config{}))
 					return func(ctx context.Context) error { return call(link, ctx) }
 				})
-			}
+			})
 		}
 	}
-	wraptest.Together(t, subtests)
 }
 
 func TestWhatAStatusShows(t *testing.T) {
@@ -248,3 +247,43 @@ func TestAPanicFreesItsPermit(t *testing.T) {
 type idleStream struct{ grpc.ServerStream }
 
 func (idleStream) Context() context.Context { return context.Background() }
+
+func TestAThrottledAttemptIsNotSettledInAStaticRule(t *testing.T) {
+	for kind, call := range kinds() {
+		t.Run(kind, func(t *testing.T) {
+			wraptest.SettlesOnlyWhatWasServed(t, func(gate adaptive.Gate, throttle bool) wraptest.Call {
+				link := sides(inProcess)["client"](t, service{work: func(context.Context) error {
+					if throttle {
+						return status.Error(codes.ResourceExhausted, "quota")
+					}
+					return nil
+				}}, gate)
+				return func(ctx context.Context) error { return call(link, ctx) }
+			})
+		})
+	}
+}
+
+func TestEachPlanInTheMetadataHasItsOwnLimit(t *testing.T) {
+	plan := func(name string, limit float64) rules.Rule {
+		return rules.Rule{Name: name, Headers: map[string][]string{"X-Plan": {name}}, Limit: rules.FixedWindow{Limit: limit, Per: time.Hour}}
+	}
+	for side, connect := range sides(inProcess) {
+		set, err := rules.New(rules.Config{Rules: []rules.Rule{plan("free", 1), plan("pro", 3)}}, rules.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		link := connect(t, service{work: nothing}, set)
+		for name, want := range map[string]int{"free": 1, "pro": 3, "staff": 5} {
+			served := 0
+			for range 5 {
+				if link.unary(metadata.AppendToOutgoingContext(t.Context(), "x-plan", name)) == nil {
+					served++
+				}
+			}
+			if served != want {
+				t.Errorf("%s: plan %s was served %d times, want %d", side, name, served, want)
+			}
+		}
+	}
+}

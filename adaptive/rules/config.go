@@ -7,9 +7,9 @@ import (
 	"log/slog"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/flyball-go/flyball/adaptive"
+	"github.com/flyball-go/flyball/adaptive/internal/static"
 	"github.com/flyball-go/flyball/internal/yamlfile"
 )
 
@@ -35,6 +35,9 @@ type Rule struct {
 	// Paths are patterns such as /login, /users/{id}/posts or /api/*. A gRPC
 	// method's path is /package.Service/Method. With none, every call matches.
 	Paths []string
+	// Headers gives the values, in any letter case, of which each named header or gRPC
+	// metadata must have one. "*" stands for any value, and "" for none.
+	Headers map[string][]string
 
 	// Priority, if set, replaces that of the call.
 	Priority *adaptive.Priority
@@ -67,14 +70,12 @@ type Options struct {
 }
 
 // DefaultMaxKeys keeps a static limit's table to 7.5 MB, or 35 MB for a sliding window.
-const DefaultMaxKeys = 100_000
+const DefaultMaxKeys = static.DefaultMaxKeys
 
 const (
-	mostRules = 10_000
-	mostKeys  = 100_000_000
-	// mostMatchBytes bounds all paths and methods together, which YAML's aliases could multiply.
-	mostMatchBytes = 1 << 20
-	longestName    = 64
+	maxRules = 10_000
+	// maxMatchBytes bounds all paths, methods and headers together, which YAML's aliases could multiply.
+	maxMatchBytes = 1 << 20
 )
 
 func (c *Config) check(options *Options) error {
@@ -112,11 +113,16 @@ func (s *size) add(r *Rule) error {
 	for _, text := range slices.Concat(r.Paths, r.Methods) {
 		s.matchBytes += len(text)
 	}
+	for name, values := range r.Headers {
+		for _, value := range values {
+			s.matchBytes += len(name) + len(value)
+		}
+	}
 	switch s.rules++; {
-	case s.rules > mostRules:
-		return fmt.Errorf("it is past the limit of %d rules", mostRules)
-	case s.matchBytes > mostMatchBytes:
-		return fmt.Errorf("the paths and methods so far are above the limit of %d MiB", mostMatchBytes>>20)
+	case s.rules > maxRules:
+		return fmt.Errorf("it is past the limit of %d rules", maxRules)
+	case s.matchBytes > maxMatchBytes:
+		return fmt.Errorf("the paths, methods and headers so far are above the limit of %d MiB", maxMatchBytes>>20)
 	}
 	return nil
 }
@@ -159,30 +165,22 @@ func (r *Rule) kind() string {
 // fields ties the keys of a rule, but for its limit and its fleet, to their values and ranges.
 func (r *Rule) fields() []yamlfile.Field {
 	name := yamlfile.Text("name", &r.Name)
-	name.Check = func() error { return checkWord("name", r.Name) }
+	name.Check = func() error { return yamlfile.CheckWord("name", r.Name) }
 	return []yamlfile.Field{
 		name,
 		yamlfile.Named("mode", &r.Mode),
-		yamlfile.Texts("method", &r.Methods, func(method string) error { return checkWord("method", method) }),
+		yamlfile.Texts("method", &r.Methods, func(method string) error { return yamlfile.CheckWord("method", method) }),
 		yamlfile.Texts("path", &r.Paths, func(pattern string) error {
 			_, err := parsePattern(pattern)
 			return err
 		}),
+		{Key: "header", Read: r.readHeaders, Check: r.checkHeaders},
 		{Key: "priority", Set: func(text string) error {
 			r.Priority = new(adaptive.Priority)
 			return r.Priority.UnmarshalText([]byte(text))
 		}},
 		yamlfile.Number("cost", &r.Cost, 0, adaptive.MaxCost),
 		{Key: "key", Set: r.Key.parse, Check: func() error { return r.Key.check() }},
-		yamlfile.Count("max_keys", &r.MaxKeys, 0, mostKeys),
+		yamlfile.Count("max_keys", &r.MaxKeys, 0, static.MaxKeys),
 	}
-}
-
-// checkWord allows only text that is safe in a header, a label and a log.
-func checkWord(what, word string) error {
-	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
-	if word == "" || len(word) > longestName || strings.Trim(word, allowed) != "" {
-		return fmt.Errorf("%s is %.80q: it must be from 1 to %d letters, digits, dots, dashes and underscores", what, word, longestName)
-	}
-	return nil
 }

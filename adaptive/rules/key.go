@@ -3,11 +3,11 @@ package rules
 import (
 	"context"
 	"fmt"
-	"net/netip"
-	"net/textproto"
 	"strings"
 
 	"github.com/flyball-go/flyball/adaptive"
+	"github.com/flyball-go/flyball/adaptive/internal/static"
+	"github.com/flyball-go/flyball/internal/yamlfile"
 )
 
 // A Key says how a rule tells callers apart.
@@ -47,7 +47,7 @@ func (k *Key) parse(text string) error {
 
 func (k Key) check() error {
 	if name, ok := k.headerName(); ok {
-		return checkWord("the key's header", name)
+		return yamlfile.CheckWord("the key's header", name)
 	}
 	if _, isFunc := k.funcName(); isFunc || k == "" || k == ByClient || k == ByRoute {
 		return nil
@@ -67,14 +67,8 @@ func (k Key) canonical() Key {
 	return k
 }
 
-// A caller is a key's value: some text, or else an address.
-type caller struct {
-	text    string
-	address netip.Addr
-}
-
 // identifier returns the function that reads the key from a call.
-func (k Key) identifier(trusted proxies, options *Options) func(context.Context, *adaptive.Request) caller {
+func (k Key) identifier(trusted proxies, options *Options) func(context.Context, *adaptive.Request) static.Key {
 	var read func(context.Context, *adaptive.Request) string
 	if name, ok := k.headerName(); ok {
 		header := spell(name)
@@ -82,38 +76,14 @@ func (k Key) identifier(trusted proxies, options *Options) func(context.Context,
 	} else if name, ok := k.funcName(); ok {
 		read = options.Keys[name]
 	} else if k == ByRoute {
-		return func(_ context.Context, request *adaptive.Request) caller { return caller{text: request.Route} }
+		return func(_ context.Context, request *adaptive.Request) static.Key { return static.Key{Text: request.Route} }
 	}
-	return func(ctx context.Context, request *adaptive.Request) caller {
+	return func(ctx context.Context, request *adaptive.Request) static.Key {
 		if read != nil {
 			if text := read(ctx, request); text != "" {
-				return caller{text: text}
+				return static.Key{Text: text}
 			}
 		}
-		return caller{address: network(trusted.client(request))}
+		return static.Key{Address: network(trusted.client(request))}
 	}
-}
-
-// A headerName is spelled as each protocol stores it, so that looking it up allocates nothing.
-type headerName struct{ http, grpc string }
-
-func spell(name string) headerName {
-	return headerName{textproto.CanonicalMIMEHeaderKey(name), strings.ToLower(name)}
-}
-
-func (h headerName) values(request *adaptive.Request) []string {
-	switch {
-	case request.Header == nil:
-		return nil
-	case request.Method == "":
-		return request.Header.Values(h.grpc)
-	}
-	return request.Header.Values(h.http)
-}
-
-func (h headerName) first(request *adaptive.Request) string {
-	if values := h.values(request); len(values) > 0 {
-		return strings.TrimSpace(values[0])
-	}
-	return ""
 }

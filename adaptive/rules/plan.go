@@ -9,6 +9,7 @@ import (
 
 	"github.com/flyball-go/flyball/adaptive"
 	"github.com/flyball-go/flyball/adaptive/internal/remote"
+	"github.com/flyball-go/flyball/adaptive/internal/static"
 )
 
 // A plan is a config made ready for calls. It never changes: a reload makes
@@ -25,21 +26,22 @@ type rule struct {
 	identity
 	mode     adaptive.Mode
 	methods  []string
+	headers  []headerMatch
 	priority *adaptive.Priority
 	cost     float64
-	identify func(context.Context, *adaptive.Request) caller // nil without a key
-	position int                                             // in the config
-	rank     int                                             // among the rules that a call meets
+	identify func(context.Context, *adaptive.Request) static.Key // nil without a key
+	position int                                                 // in the config
+	rank     int                                                 // among the rules that a call meets
 
 	origin time.Time
 	record *record
-	// A rule with a limit has either terms and a table, or limiters.
-	terms    terms
-	table    *table
+	// retired has the shadow refusals of the adaptive limits that the rule had before. It may be nil.
+	retired *adaptive.ByPriority
+	// A rule with a limit has one of these.
+	static   *static.Limit
 	limiters *limiters
-	// A fleet's limit is also exact, or has a lease unless it is off.
+	// A fleet's limit is static and exact, or has a lease unless it is off.
 	fleet *Fleet
-	exact *exact
 	lease remote.Lease
 }
 
@@ -80,6 +82,7 @@ func newPlan(config *Config, options *Options, origin time.Time, old *plan) *pla
 
 func newRule(spec *Rule, trusted proxies, options *Options) *rule {
 	r := &rule{identity: identity{name: spec.Name, kind: spec.kind(), key: spec.Key.canonical(), maxKeys: spec.MaxKeys}, mode: spec.Mode, cost: spec.Cost}
+	r.headers = newHeaderMatches(spec.Headers)
 	if spec.Fleet != nil {
 		r.fleet = new(*spec.Fleet)
 	}
@@ -103,10 +106,13 @@ func (r *rule) inherit(old *rule) bool {
 		r.record = newRecord()
 		return false
 	}
-	if r.record = old.record; r.identity != old.identity {
+	if r.record, r.retired = old.record, old.retired; r.identity != old.identity {
+		if old.limiters != nil {
+			r.retired = new(old.shadowRefusals(new(old.limiters.gate.Stats())))
+		}
 		return false
 	}
-	r.table, r.limiters = old.table, old.limiters
+	r.static, r.limiters = old.static, old.limiters
 	return true
 }
 
@@ -132,9 +138,9 @@ func (p *plan) add(r *rule, paths []string) {
 func (p *plan) rank() {
 	stage := func(r *rule) int {
 		switch {
-		case r.exact != nil:
+		case r.static != nil && r.static.IsExact():
 			return 1
-		case r.table != nil:
+		case r.static != nil:
 			return 0
 		case r.key != "":
 			return 2
@@ -150,8 +156,17 @@ func (p *plan) rank() {
 	}
 }
 
-func (r *rule) allows(method string) bool {
-	return len(r.methods) == 0 || slices.ContainsFunc(r.methods, func(m string) bool { return strings.EqualFold(m, method) })
+// matches takes a call whose path the rule matches.
+func (r *rule) matches(request *adaptive.Request) bool {
+	if len(r.methods) > 0 && !slices.ContainsFunc(r.methods, func(m string) bool { return strings.EqualFold(m, request.Method) }) {
+		return false
+	}
+	for i := range r.headers {
+		if !r.headers[i].matches(request) {
+			return false
+		}
+	}
+	return true
 }
 
 func (r *rule) enforces() bool { return r.mode == adaptive.Enforce }

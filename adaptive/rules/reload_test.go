@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -150,10 +151,10 @@ func TestWatchFollowsEdits(t *testing.T) {
 
 		f.must(os.Remove(f.at("rules.yaml")))
 		f.expect(set, "c", 2, 1)
-		f.write("rules.yaml", named("d")[:len(named("d"))-len("end: true\n")])
+		f.write("rules.yaml", named("d")[:len(named("d"))-len("}\n")])
 		f.expect(set, "c", 2, 2)
 		f.expect(set, "c", 2, 2)
-		if err := set.Stats().Reloads.Err; err == nil || !strings.Contains(err.Error(), "rules.yaml: line 4") {
+		if err := set.Stats().Reloads.Err; err == nil || !strings.Contains(err.Error(), "rules.yaml: yaml: line") {
 			t.Errorf("the error is %v", err)
 		}
 		f.write("rules.yaml", named("c"))
@@ -188,4 +189,59 @@ func TestWatchNeedsAGoodFileToStart(t *testing.T) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
+}
+
+// halves are a file in two writes. The first alone is valid, with a limit of 10 for 1000.
+var halves = [2]string{"rules:\n  - name: b\n    fixed_window:\n      per: 1h\n      limit: 10", "00\n"}
+
+func (f folder) append(text string) {
+	file, err := os.OpenFile(f.at("rules.yaml"), os.O_WRONLY|os.O_APPEND, 0)
+	f.must(err)
+	_, err = file.WriteString(text)
+	f.must(errors.Join(err, file.Close()))
+}
+
+func TestWatchSkipsAFileThatIsStillChanging(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := folder{t, t.TempDir()}
+		f.write("rules.yaml", named("a"))
+		set := f.watch()
+		time.Sleep(450 * time.Millisecond) // so that the next poll sees the first half
+		f.write("rules.yaml", []byte(halves[0]))
+		time.Sleep(350 * time.Millisecond)
+		f.append(halves[1])
+		f.expect(set, "b", 1, 0)
+		wantAdmitted(t, set, get("/"), 20, 20)
+	})
+}
+
+func TestWatchStartsWithTheWholeFile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := folder{t, t.TempDir()}
+		f.write("rules.yaml", []byte(halves[0]))
+		f.must(os.Chtimes(f.at("rules.yaml"), time.Now(), time.Now())) // by the bubble's clock
+		time.AfterFunc(100*time.Millisecond, func() { f.append(halves[1]) })
+		wantAdmitted(t, f.watch(), get("/"), 20, 20)
+		time.Sleep(time.Second)
+	})
+}
+
+// Prometheus takes a counter that falls for one that started again from zero.
+func TestShadowRefusalsAreCountedForAsLongAsARuleHasItsName(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		set, counted := newSet(t, "name: r, cost: 1"), uint64(0)
+		for _, limit := range []string{
+			"fixed_window: {limit: 1, per: 1h}", "adaptive: {max_rate: 1}", "key: client, adaptive: {max_rate: 1}", "fixed_window: {limit: 1, per: 1h}",
+		} {
+			apply(t, set, "name: r, mode: shadow, "+limit)
+			if got := verdicts(set, 0).WouldRefuse.Sum(); got != counted {
+				t.Errorf("the reload to %s took the count from %d to %d", limit, counted, got)
+			}
+			admitted(set, get("/"), 10)
+			counted = verdicts(set, 0).WouldRefuse.Sum()
+		}
+		if counted < 20 {
+			t.Errorf("only %d calls would have been refused", counted)
+		}
+	})
 }

@@ -89,31 +89,41 @@ func (r *rule) snapshot(stats *RuleStats) {
 			stats.Keys, stats.Evictions = group.Len(), group.Evictions()
 		}
 	case r.key != "":
-		r.table.each(func(s *shard) {
-			stats.Keys += s.keys()
-			stats.Evictions += s.evictions
-		})
+		stats.Keys, stats.Evictions = r.static.Keys()
 	}
-	if r.exact != nil {
-		stats.Fleet = r.exactStats()
+	if r.static != nil && r.static.IsExact() {
+		stats.Fleet = new(FleetStats(r.static.FleetStats()))
 	} else if r.lease != nil {
 		stats.Fleet = new(FleetStats(r.lease.Stats()))
 	}
+	stats.ByPriority = r.shadowRefusals(stats.Adaptive)
 	for priority, verdicts := range stats.ByPriority.All() {
-		if stats.Adaptive != nil {
-			verdicts.WouldRefuse = stats.Adaptive.Total.ByPriority.Of(priority).WouldRefuse
-		}
 		r.record.of(priority).addTo(verdicts)
 	}
+}
+
+// shadowRefusals sums what the rule's adaptive limits, which count their own, would have
+// refused. The current one's stats are nil if there is none.
+func (r *rule) shadowRefusals(current *adaptive.Stats) (sum adaptive.ByPriority) {
+	if r.retired != nil {
+		sum = *r.retired
+	}
+	if current == nil {
+		return sum
+	}
+	for priority, verdicts := range sum.All() {
+		for reason, count := range current.Total.ByPriority.Of(priority).WouldRefuse {
+			verdicts.WouldRefuse[reason] += count
+		}
+	}
+	return sum
 }
 
 // A record is what a rule has decided, under every plan that has had its name.
 type record struct {
 	byPriority [len(adaptive.ByPriority{})]counters
 	sampler    sampler
-	// These are an exact limit's.
-	redisCalls remote.Calls
-	fallbacks  atomic.Uint64
+	exact      remote.Counts
 }
 
 func newRecord() *record {

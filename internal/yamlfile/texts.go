@@ -7,18 +7,15 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// mostTexts bounds a list, which aliases could otherwise have read many times over.
-const mostTexts = 1000
+// maxTexts bounds a list, which aliases could otherwise have read many times over.
+const maxTexts = 1000
 
 // Texts is a field of one text or a list of them, each of which must pass check.
 func Texts(key string, values *[]string, check func(string) error) Field {
 	read := func(node *yaml.Node) error {
-		items := []*yaml.Node{node}
-		if node.Kind == yaml.SequenceNode {
-			items = node.Content
-		}
-		if len(items) == 0 || len(items) > mostTexts {
-			return ErrorAt(node, fmt.Errorf("%s has %d values: give from 1 to %d, or leave it out", key, len(items), mostTexts))
+		items := itemsOf(node)
+		if len(items) == 0 || len(items) > maxTexts {
+			return ErrorAt(node, fmt.Errorf("%s has %d values: give from 1 to %d, or leave it out", key, len(items), maxTexts))
 		}
 		for _, item := range items {
 			if item = resolve(item); item.Kind != yaml.ScalarNode {
@@ -41,4 +38,14 @@ func Texts(key string, values *[]string, check func(string) error) Field {
 		return nil
 	}
 	return Field{Key: key, Read: read, Check: checkAll}
+}
+
+// RejectNull is for a [Texts] field in which a null must not pass for the text that spells it.
+func RejectNull(key string, value *yaml.Node) error {
+	for _, item := range itemsOf(value) {
+		if resolve(item).Tag == "!!null" {
+			return ErrorAt(item, fmt.Errorf("%s has no value: give one, or leave it out", key))
+		}
+	}
+	return nil
 }

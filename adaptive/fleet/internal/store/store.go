@@ -27,7 +27,7 @@ type Store struct {
 	client *client
 	lanes  [tags]*lane // by tag
 	health *health
-	leases roster
+	leases leaseSet
 
 	closed  context.Context // is done once Close is called
 	stop    context.CancelFunc
@@ -39,11 +39,11 @@ type Store struct {
 
 // New sends nothing to Redis.
 func New(users redis.UniversalClient, config Config) (*Store, error) {
-	client, err := newClient(users, config.Timeout, max(config.SyncInterval, 2*config.Timeout))
+	client, err := newClient(users, max(config.SyncInterval, 2*config.Timeout))
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{config: config, client: client, health: newHealth(config.Logger), leases: newRoster()}
+	s := &Store{config: config, client: client, health: newHealth(config.Logger), leases: newLeaseSet()}
 	s.closed, s.stop = context.WithCancel(context.Background())
 	for tag := range s.lanes {
 		if s.lanes[tag] = s.lanes[0]; tag == 0 || client.cluster != nil {

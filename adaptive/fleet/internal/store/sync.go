@@ -11,38 +11,38 @@ import (
 //go:embed lease.lua
 var leaseSource string
 
-// A roster lists the leases that Redis may know of.
-type roster struct {
+// A leaseSet lists the leases that Redis may know of.
+type leaseSet struct {
 	news chan struct{} // full if a lease has come or gone
 
 	mu     sync.Mutex
 	leases map[*lease]struct{}
 }
 
-func newRoster() roster {
-	return roster{news: make(chan struct{}, 1), leases: make(map[*lease]struct{})}
+func newLeaseSet() leaseSet {
+	return leaseSet{news: make(chan struct{}, 1), leases: make(map[*lease]struct{})}
 }
 
-func (r *roster) add(l *lease) {
+func (r *leaseSet) add(l *lease) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.leases[l] = struct{}{}
 	r.wake()
 }
 
-func (r *roster) remove(l *lease) {
+func (r *leaseSet) remove(l *lease) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.leases, l)
 }
 
-func (r *roster) all() []*lease {
+func (r *leaseSet) all() []*lease {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Collect(maps.Keys(r.leases))
 }
 
-func (r *roster) wake() {
+func (r *leaseSet) wake() {
 	select {
 	case r.news <- struct{}{}:
 	default:
@@ -73,7 +73,9 @@ func (s *Store) syncLoop() {
 		synced, err := s.sync(script)
 		switch {
 		case err != nil:
-			if s.client.reroute(); !failing {
+			if s.client.reroute(); failing {
+				s.health.stillFails(err)
+			} else {
 				s.health.fail(err)
 			}
 			failing = true
@@ -91,11 +93,11 @@ func (s *Store) sync(script *script) (synced int, failure error) {
 	var jobs []*job
 	for _, l := range s.leases.all() {
 		if r, input := l.request(); input != nil {
-			requests, jobs = append(requests, r), append(jobs, &job{key: l.key, input: input})
+			requests, jobs = append(requests, r), append(jobs, &job{script: script, key: l.key, input: input})
 		}
 	}
 	asked := time.Now()
-	s.client.runAll(script, jobs)
+	s.client.runAll(jobs)
 	for i, r := range requests {
 		if err := r.conclude(asked, jobs[i].command); err != nil {
 			failure = err
