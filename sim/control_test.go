@@ -3,6 +3,8 @@ package sim_test
 import (
 	"fmt"
 	"math"
+	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -252,12 +254,26 @@ func TestEveryBuiltInScenario(t *testing.T) {
 	}
 }
 
-// The bounds leave room for the luck of a small draw. docs/control.md has the figures of a large one.
+// The scenarios are stored, so that a change to the generator does not move what the bounds mean.
+// All have a FIFO backend and ordinary calls alone. docs/control.md has the figures of a large, wider draw.
 func TestRandomScenarios(t *testing.T) {
 	t.Parallel()
-	survey, err := sim.TakeSurvey(50_000, 60, adaptive.Config{})
+	stored, err := os.ReadFile("testdata/drawn.yaml")
 	if err != nil {
 		t.Fatal(err)
+	}
+	const firstSeed = 50_000
+	var survey sim.Survey
+	for i, file := range strings.Split(string(stored), "---\n") {
+		s, err := scenario.Read(strings.NewReader(file))
+		if err != nil {
+			t.Fatal(err)
+		}
+		c, err := sim.Compare(s, firstSeed+uint64(i), adaptive.Config{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		survey = append(survey, sim.Score{Flyball: c.Flyball.Regret(c.Oracle), NoLimiter: c.NoLimiter.Regret(c.Oracle)})
 	}
 	all := survey.Summary()
 	within(t, "mean regret", all.Mean, 0, 0.045)

@@ -1,8 +1,11 @@
 package scenario_test
 
 import (
+	"bytes"
 	"fmt"
 	"log"
+	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -176,4 +179,20 @@ func FuzzWhatIsReadIsValid(f *testing.F) {
 			t.Errorf("a length of %v was accepted", s.Length())
 		}
 	})
+}
+
+func TestTheExampleScenariosLoad(t *testing.T) {
+	names, err := filepath.Glob("../../examples/scenarios/*.yaml")
+	if err != nil || len(names) == 0 {
+		t.Fatalf("found %d files: %v", len(names), err)
+	}
+	for _, name := range names {
+		file, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := scenario.Read(bytes.NewReader(file)); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
 }
