@@ -42,6 +42,7 @@ func (e *Engine) arrive(now time.Duration, demand *Demand) Admission {
 		e.countAdmission(demand.Priority.level(), demand.enlisted)
 		return Admission{}
 	}
+	e.probes.noteArrival(now, now-e.now)
 	e.advance(now)
 	e.meter.Offer(e.now)
 	e.notePriority(demand.Priority.level())
@@ -51,7 +52,7 @@ func (e *Engine) arrive(now time.Duration, demand *Demand) Admission {
 	case demand.Stream && e.streams() >= e.maxStreams:
 		return e.refuse(TooManyStreams, demand)
 	}
-	pass, allowed := e.breaker.Allow(e.now)
+	pass, allowed := e.probes.allow(e.now, &e.breaker, e.counts.offered)
 	if !allowed {
 		return e.refuse(BreakerOpen, demand)
 	}

@@ -36,6 +36,8 @@ type Engine struct {
 	ramp          ramp
 	sampling      sampling
 	answers       answers
+	usual         usualCalls
+	probes        probes
 	promptStreams int // in a row
 	backlog       backlog
 	paused        pause
@@ -127,7 +129,7 @@ func (e *Engine) conclude(ticket Ticket, outcome signals.Outcome, next stage) si
 		e.refundThrottled(&ended)
 	}
 	if ended.stage < overdue {
-		e.meter.Record(e.now, ended.call, outcome)
+		e.meter.Record(e.now, ended.call, e.evidence(outcome, e.now-ended.call.Start))
 	}
 	if outcome == signals.Succeeded && ended.untimed {
 		e.sampling.unheard++

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/flyball-go/flyball/breaker"
+	"github.com/flyball-go/flyball/controller"
 	"github.com/flyball-go/flyball/signals"
 )
 
@@ -91,6 +92,9 @@ func (e *Engine) judge(ticket Ticket, outcome signals.Outcome) (signals.Outcome,
 			// A canary has overtaken the silent calls, so they stand in no queue.
 			e.writeOff(e.now - e.answers.suspectSince + 1)
 		}
+		if e.slots.stageOf(ticket) < overdue {
+			e.usual.succeed(e.now, start, e.limits.Baseline)
+		}
 		e.answers.succeed(e.now, age)
 		e.noteAnswer(e.slots.at(ticket))
 		e.noteSuccess(&e.slots.at(ticket).call)
@@ -102,7 +106,7 @@ func (e *Engine) judge(ticket Ticket, outcome signals.Outcome) (signals.Outcome,
 		if age <= e.limits.Baseline || !e.conclusive(ticket) {
 			return signals.Withdrawn, breaker.Inconclusive
 		}
-		if age > cmp.Or(lateRoundTrips*e.limits.Baseline, blindPatience) {
+		if e.usual.run++; age > cmp.Or(lateRoundTrips*e.limits.Baseline, blindPatience) && !e.usual.stray(e.now, age, e.answers.usualGap) {
 			return outcome, breaker.Failure
 		}
 	case signals.Failed:
@@ -114,6 +118,14 @@ func (e *Engine) judge(ticket Ticket, outcome signals.Outcome) (signals.Outcome,
 	case signals.Withdrawn:
 	}
 	return outcome, breaker.Inconclusive
+}
+
+// evidence is the outcome that the law is told. A stray timeout is no latency.
+func (e *Engine) evidence(outcome signals.Outcome, age time.Duration) signals.Outcome {
+	if outcome == signals.TimedOut && e.usual.stray(e.now, age, e.answers.usualGap) {
+		return signals.Withdrawn
+	}
+	return outcome
 }
 
 // conclusive is false while nothing has succeeded, but a good share of the calls
@@ -132,6 +144,9 @@ func (e *Engine) watchUnfinished() {
 		overdueAfter = 0 // so that hung calls hold no slot when traffic returns
 	} else if e.limits.Baseline == 0 {
 		overdueAfter = max(overdueAfter, blindOverdue)
+	}
+	if e.limits.Reason != controller.Starting {
+		e.writeOff(e.usual.overtakenAge(e.now, e.limits.Baseline))
 	}
 	e.writeOff(overdueAfter)
 	e.watchOpenings(overdueAfter)

@@ -59,8 +59,12 @@ func (e *Engine) Stats(now time.Duration) Stats {
 	now = max(now, e.now)
 	meter := e.meter
 	meter.Roll(now)
+	state := e.State()
+	if e.law.Expired(now) && state.Breaker == breaker.Closed && state.Control != controller.Throttled {
+		state.Control = controller.Healthy
+	}
 	return Stats{
-		State:       e.State(),
+		State:       state,
 		Total:       e.counts.total(e.breaker.Transitions()),
 		Rate:        e.limits.Rate,
 		Capacity:    e.limits.Capacity,

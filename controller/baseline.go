@@ -55,6 +55,7 @@ type baseline struct {
 	typical     time.Duration
 	tail        time.Duration // mean less typical, which a queue does not change
 	tailSamples float64
+	fromTrickle bool
 }
 
 func (b *baseline) known() bool { return b.latency.Samples > 0 }
@@ -170,9 +171,10 @@ func (c *Controller) learn() {
 		c.hear(l)
 	case !b.known():
 		b.replace(l)
-		c.born = c.now
+		c.born, b.fromTrickle = c.now, c.inTrickle()
 	case b.sigmas(l) < -replaceSigmas:
 		b.replace(l)
+		b.fromTrickle = c.inTrickle()
 	case c.phase == open && (b.sigmas(l) < mergeSigmas || c.sparse()):
 		b.merge(l)
 	}

@@ -21,6 +21,9 @@ const (
 	mostMeasured     = 100
 	// An error rate below worthTesting costs less than the cut that would test it.
 	worthTesting = 0.1
+	// With under leastSucceeding calls in flight that succeed, those take too little
+	// of the backend to make others fail, and a cut would refuse them for nothing.
+	leastSucceeding = 0.4
 
 	// A test cuts to testCut of the calls that were succeeding, within these shares of the usage.
 	testCut        = 0.9
@@ -137,7 +140,7 @@ func (c *ceiling) update(now time.Duration, m *signals.Meter, roundTrip time.Dur
 			c.begin(measuring, now+scale(roundTrip, measureLag))
 		}
 	case measuring:
-		c.judgeMeasure(now+roundTrip, usage(m))
+		c.judgeMeasure(now+roundTrip, usage(m), max(m.Short.Succeeded(), m.Long.Succeeded()).Over(roundTrip))
 	case testing:
 		c.judgeTest(now+roundTrip, usage(m))
 	case holding:
@@ -146,13 +149,13 @@ func (c *ceiling) update(now time.Duration, m *signals.Meter, roundTrip time.Dur
 	}
 }
 
-func (c *ceiling) judgeMeasure(settled time.Duration, inFlight float64) {
+func (c *ceiling) judgeMeasure(settled time.Duration, inFlight, succeeding float64) {
 	calls, usual := c.counted.calls(), max(c.usual.share, leastUsual)
 	noise := math.Sqrt(usual / (1 - usual) / calls)
 	switch {
 	case calls < fewestMeasured || c.counted.bad < measuredFailures && calls < mostMeasured:
 	case c.counted.wantsSuccesses(measuredSuccesses):
-	case c.counted.share() > worthTesting+noise && c.excess() > noise:
+	case succeeding >= leastSucceeding && c.counted.share() > worthTesting+noise && c.excess() > noise:
 		c.test(settled, inFlight)
 	case c.level > 0 && c.excess() < leastUsual:
 		c.begin(holding, 0)

@@ -75,11 +75,16 @@ func (c *Controller) Configure(config Config) error {
 // Update folds in the calls since the last one and decides anew. Call it a few
 // times each round trip, and after each failure or throttle.
 func (c *Controller) Update(now time.Duration) Decision {
+	expired := c.Expired(now)
 	c.now = now
 	c.meter.Roll(now)
 	if c.held {
 		c.resume()
 	}
+	if expired {
+		c.enter(open)
+	}
+	c.watchTrickle()
 	c.noteEbb()
 	c.turns.follow(&c.meter.Batch, c.phase != open)
 	c.baseline.track(c.meter)
@@ -122,13 +127,28 @@ func (c *Controller) Update(now time.Duration) Decision {
 func (c *Controller) Hold(now time.Duration) Decision {
 	c.held = true
 	c.meter.Roll(now)
-	return c.config.bound(c.last)
+	held := c.config.bound(c.last)
+	if held.Reason == Healthy {
+		held.Reason = Failing
+	}
+	return held
+}
+
+// The limits for a queue lapse after expiryRoundTrips with no call, and at least shortestExpiry.
+const (
+	expiryRoundTrips = 1024
+	shortestExpiry   = time.Hour
+)
+
+// Expired reports whether the next update will drop the limits that were set for a queue.
+func (c *Controller) Expired(now time.Duration) bool {
+	return c.phase != open && c.meter.InFlight() == 0 && now-c.now > max(shortestExpiry, c.roundTrips(expiryRoundTrips))
 }
 
 // resume goes back to how things stood before the outage.
 func (c *Controller) resume() {
 	c.held = false
-	c.meter.Short, c.meter.Long, c.meter.Batch = signals.Window{}, signals.Window{}, signals.Reading{}
+	c.forgetWindows()
 	c.ceiling.release()
 	if c.phase == open || c.fromOpen() {
 		c.headroom.proven = max(c.headroom.proven*restartShare, min(c.headroom.proven, 1))
@@ -136,6 +156,10 @@ func (c *Controller) resume() {
 	} else {
 		c.startLimiting(c.regulator.accustomed)
 	}
+}
+
+func (c *Controller) forgetWindows() {
+	c.meter.Short, c.meter.Long, c.meter.Batch = signals.Window{}, signals.Window{}, signals.Reading{}
 }
 
 // enter begins a phase in which the baseline is being learned.

@@ -27,6 +27,8 @@ const (
 	// A surge is let in for surgeRoundTrips, at allowances under surgeBelow: larger ones have a line to match.
 	surgeRoundTrips = 0.1
 	surgeBelow      = 32
+	// waryFor is how long after an overload a surge is taken for its return.
+	waryFor = time.Hour
 	// provenHalfLife, in round trips and in calls, outlasts the gaps between bursts.
 	provenHalfLife = 512
 )
@@ -35,13 +37,13 @@ const (
 // concurrency that the backend has proven it can serve promptly, and not what
 // is merely in flight, which would feed an overload.
 //
-// Light traffic proves little. So until an overload has been confirmed, a surge
+// Light traffic proves little. So unless there has lately been an overload, a surge
 // is let in blind for a moment, as at start-up.
 type headroom struct {
 	proven float64
 
-	wary       bool // of surges
-	surging    bool // at the last update
+	wary       time.Duration // how much longer surges are held back
+	surging    bool          // at the last update
 	surgingFor time.Duration
 	surgeOpen  bool
 }
@@ -65,12 +67,13 @@ func (h *headroom) watchSurge(m *signals.Meter, roundTrip time.Duration) {
 	if h.surgingFor += m.Batch.Elapsed(); !h.surging {
 		h.surgingFor = 0
 	}
+	h.wary = max(h.wary-m.Batch.Elapsed(), 0)
 	h.surging = float64(m.InFlight()) > h.allowance()
 	moment := scale(roundTrip, surgeRoundTrips)
 	if m.Long.InFlight() < thinAllowance {
 		moment = max(moment, hiccup)
 	}
-	h.surgeOpen = !h.wary && (!h.surging || h.surgingFor < moment) && h.allowance() < surgeBelow
+	h.surgeOpen = h.wary == 0 && (!h.surging || h.surgingFor < moment) && h.allowance() < surgeBelow
 }
 
 func (h *headroom) allowance() float64 {

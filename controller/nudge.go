@@ -8,6 +8,8 @@ import (
 )
 
 const (
+	// A nudge adds delay, so a latency target must leave nudgeBudget round trips to spare.
+	nudgeBudget = 4
 	// Below leastNudged, the other limiters' noise drowns a nudge.
 	leastNudged = 14
 	// nudgeFactor is the rise in the allowance; the depth must follow by leastFollow, as a logarithm.
@@ -79,7 +81,7 @@ func (c *Controller) scheduleNudge(stretch float64) {
 
 func (c *Controller) nudgeIsDue(target float64) bool {
 	return c.nudge.due != 0 && c.now >= c.nudge.due && c.regulator.allowance > leastNudged && c.shedding() &&
-		c.config.LatencyTarget == 0 && c.baseline.delay(c.meter.Long.Latency().Level) > target/2
+		c.config.delayBudget(c.baseline.mean()) > nudgeBudget && c.baseline.delay(c.meter.Long.Latency().Level) > target/2
 }
 
 func (c *Controller) startNudge() {

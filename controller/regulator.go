@@ -159,7 +159,9 @@ func (c *Controller) correct(change, progress float64, flat bool) {
 		r.flatFor = 0
 	}
 	if used || change < 0 && !r.calm() {
-		r.allowance = clamp(r.allowance*math.Exp(change), leastAllowance, max(r.allowance, headroomFactor*inFlight+headroomCalls))
+		// An allowance far below what MinRate lets in would have a long way to grow back.
+		least := max(c.config.MinRate.Over(c.baseline.mean())/c.price.usual(), leastAllowance)
+		r.allowance = max(min(r.allowance*math.Exp(change), max(r.allowance, headroomFactor*inFlight+headroomCalls)), least)
 	}
 }
 
@@ -184,7 +186,7 @@ func (c *Controller) rememberOverload() {
 		return
 	}
 	if lasted > waryHiccups*hiccup && c.meter.Long.RefusedShare() > heavyShedding {
-		c.headroom.wary = true
+		c.headroom.wary = waryFor
 	}
 	if lasted > c.roundTrips(accustomUp) && !r.calm() && min(r.accustomed, r.allowance) > presumedAllowance {
 		c.nudge.large = true
@@ -198,8 +200,9 @@ func (c *Controller) starved() bool {
 
 // regulatorBinds is false while some other limit is tighter.
 func (c *Controller) regulatorBinds() bool {
-	reason := c.config.bound(c.last).Reason
-	return reason != Failing && reason != Throttled && reason != Bounded
+	bounded := c.config.bound(c.last)
+	capped := bounded.Rate < c.last.Rate || bounded.InFlight < c.last.InFlight
+	return c.last.Reason != Failing && c.last.Reason != Throttled && !capped
 }
 
 // shedding reports whether the regulator is what holds the traffic back.
