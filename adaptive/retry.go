@@ -34,7 +34,7 @@ func (e *Engine) retryAfter(reason Reason, demand *Demand) time.Duration {
 			least /= time.Duration(e.ramp.cap)
 		}
 	case BreakerOpen:
-		return e.breaker.RetryAfter(e.now)
+		return max(e.breaker.RetryAfter(e.now), e.probes.skipUntil-e.now)
 	case Paused:
 		return e.paused.until - e.now
 	case TooManyStreams:

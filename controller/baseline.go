@@ -55,7 +55,6 @@ type baseline struct {
 	typical     time.Duration
 	tail        time.Duration // mean less typical, which a queue does not change
 	tailSamples float64
-	fromTrickle bool
 }
 
 func (b *baseline) known() bool { return b.latency.Samples > 0 }
@@ -171,10 +170,10 @@ func (c *Controller) learn() {
 		c.hear(l)
 	case !b.known():
 		b.replace(l)
-		c.born, b.fromTrickle = c.now, c.inTrickle()
+		c.born, c.trickle.gaveBaseline = c.now, c.inTrickle()
 	case b.sigmas(l) < -replaceSigmas:
 		b.replace(l)
-		b.fromTrickle = c.inTrickle()
+		c.trickle.gaveBaseline = c.inTrickle()
 	case c.phase == open && (b.sigmas(l) < mergeSigmas || c.sparse()):
 		b.merge(l)
 	}

@@ -24,6 +24,7 @@ type Controller struct {
 	headroom  headroom
 	pileup    pileup
 	turns     turns
+	trickle   trickle
 	regulator regulator
 	probe     probe
 	beat      beat

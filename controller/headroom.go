@@ -43,8 +43,8 @@ type headroom struct {
 	proven float64
 
 	wary       time.Duration // how much longer surges are held back
-	surging    bool          // at the last update
 	surgingFor time.Duration
+	surging    bool // at the last update
 	surgeOpen  bool
 }
 
