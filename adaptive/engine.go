@@ -31,14 +31,14 @@ type Engine struct {
 	limits        controller.Decision
 	now           time.Duration
 	nextTick      time.Duration
-	restLeft      int // events
+	restLeft      int32 // events
+	promptStreams int32 // in a row
 	line          line
 	ramp          ramp
 	sampling      sampling
 	answers       answers
 	usual         usualCalls
 	probes        probes
-	promptStreams int // in a row
 	backlog       backlog
 	paused        pause
 	counts        counters

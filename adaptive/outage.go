@@ -106,7 +106,8 @@ func (e *Engine) judge(ticket Ticket, outcome signals.Outcome) (signals.Outcome,
 		if age <= e.limits.Baseline || !e.conclusive(ticket) {
 			return signals.Withdrawn, breaker.Inconclusive
 		}
-		if e.usual.run++; age > cmp.Or(lateRoundTrips*e.limits.Baseline, blindPatience) && !e.usual.stray(e.now, age, e.answers.usualGap) {
+		e.usual.timeOut(age, e.limits.Baseline, !e.limits.Overloaded && e.stray(age))
+		if age > cmp.Or(lateRoundTrips*e.limits.Baseline, blindPatience) && !e.stray(age) {
 			return outcome, breaker.Failure
 		}
 	case signals.Failed:
@@ -120,9 +121,11 @@ func (e *Engine) judge(ticket Ticket, outcome signals.Outcome) (signals.Outcome,
 	return outcome, breaker.Inconclusive
 }
 
+func (e *Engine) stray(age time.Duration) bool { return e.usual.stray(e.now, age, e.answers.usualGap) }
+
 // evidence is the outcome that the law is told. A stray timeout is no latency.
 func (e *Engine) evidence(outcome signals.Outcome, age time.Duration) signals.Outcome {
-	if outcome == signals.TimedOut && e.usual.stray(e.now, age, e.answers.usualGap) {
+	if outcome == signals.TimedOut && e.stray(age) {
 		return signals.Withdrawn
 	}
 	return outcome

@@ -18,9 +18,12 @@ const (
 // those too, so a call that is slow while they are not says nothing about the load.
 type usualCalls struct {
 	newestStart, lastEnd time.Duration // zero if none
-	latency time.Duration
+	latency              time.Duration
 	// Timeouts since the last of them, and usually between two.
 	run, usualRun float32
+	// knownStray is the age at which callers have been seen to give up on a healthy backend.
+	// Without it the same timeout would be stray one moment, and look like a queue the next.
+	knownStray time.Duration
 }
 
 func (u *usualCalls) succeed(now, start, baseline time.Duration) {
@@ -31,10 +34,17 @@ func (u *usualCalls) succeed(now, start, baseline time.Duration) {
 	}
 }
 
+// timeOut notes a timeout, and whether it was a stray one with no overload in sight.
+func (u *usualCalls) timeOut(age, baseline time.Duration, harmless bool) {
+	if u.run++; harmless && age > strayFactor*u.latency && u.latency < strayFactor*baseline {
+		u.knownStray = age + age/8 // timers are not exact
+	}
+}
+
 // stray reports whether usual calls kept succeeding, much sooner, while a call timed out at an age.
 func (u *usualCalls) stray(now, age, usualGap time.Duration) bool {
 	recent := now-u.lastEnd < max(age-u.latency, patienceGaps*usualGap) || u.run < patienceGaps*u.usualRun
-	return u.lastEnd != 0 && age > strayFactor*u.latency && recent
+	return u.lastEnd != 0 && (age > strayFactor*u.latency || age <= u.knownStray) && recent
 }
 
 // overtakenAge is the age from which calls have been overtaken, as long polls are.
