@@ -102,14 +102,7 @@ func (e *Engine) judge(ticket Ticket, outcome signals.Outcome) (signals.Outcome,
 			return outcome, breaker.Success // not a straggler from before the trouble
 		}
 	case signals.TimedOut:
-		// Any caller can give up early, and that is no fault of the backend's.
-		if age <= e.limits.Baseline || !e.conclusive(ticket) {
-			return signals.Withdrawn, breaker.Inconclusive
-		}
-		e.usual.timeOut(age, e.limits.Baseline, !e.limits.Overloaded && e.stray(age))
-		if age > cmp.Or(lateRoundTrips*e.limits.Baseline, blindPatience) && !e.stray(age) {
-			return outcome, breaker.Failure
-		}
+		return e.judgeTimeout(ticket, age)
 	case signals.Failed:
 		if e.answers.await(e.now); e.conclusive(ticket) {
 			return outcome, breaker.Failure
@@ -119,6 +112,18 @@ func (e *Engine) judge(ticket Ticket, outcome signals.Outcome) (signals.Outcome,
 	case signals.Withdrawn:
 	}
 	return outcome, breaker.Inconclusive
+}
+
+func (e *Engine) judgeTimeout(ticket Ticket, age time.Duration) (signals.Outcome, breaker.Result) {
+	// Any caller can give up early, and that is no fault of the backend's.
+	if age <= e.limits.Baseline || !e.conclusive(ticket) {
+		return signals.Withdrawn, breaker.Inconclusive
+	}
+	e.usual.timeOut(age, e.limits.Baseline, !e.limits.Overloaded && e.stray(age))
+	if age > cmp.Or(lateRoundTrips*e.limits.Baseline, blindPatience) && !e.stray(age) {
+		return signals.TimedOut, breaker.Failure
+	}
+	return signals.TimedOut, breaker.Inconclusive
 }
 
 func (e *Engine) stray(age time.Duration) bool { return e.usual.stray(e.now, age, e.answers.usualGap) }

@@ -32,6 +32,17 @@ func TestAPeriodicJobRecoversFromOneBadRun(t *testing.T) {
 	}
 }
 
+func TestABurstAfterAnIdleSpellDoesNotPassAForcedBreaker(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newLimiter(t, adaptive.Config{})
+		l.ForceBreaker(breaker.ForceOpen)
+		time.Sleep(time.Hour)
+		if lost := burst(l, 200, takes(20*ms, nil)); lost != 200 {
+			t.Errorf("refused %d of 200", lost)
+		}
+	})
+}
+
 // variedFailure fails each call a millisecond later than the last.
 func variedFailure() call {
 	var mu sync.Mutex

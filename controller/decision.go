@@ -61,7 +61,7 @@ const (
 	Growing
 	// Probing means that the limits are cut briefly, to see if shedding helps.
 	Probing
-	// Failing means that the cap sits just below where calls begin to fail.
+	// Failing means that the cap sits just below where calls begin to fail, or that the breaker is open.
 	Failing
 	// Throttled means that the rate follows a quota of the backend's.
 	Throttled
