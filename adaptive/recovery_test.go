@@ -2,6 +2,7 @@ package adaptive_test
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -41,6 +42,42 @@ func TestABurstAfterAnIdleSpellDoesNotPassAForcedBreaker(t *testing.T) {
 			t.Errorf("refused %d of 200", lost)
 		}
 	})
+}
+
+func TestADeadBackendGetsOnlyPartOfEachLargeBurst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := newLimiter(t, adaptive.Config{})
+		load{rate: 100, span: 5 * time.Second, call: takes(ms, errBackend)}.on(l)
+		for range 3 {
+			time.Sleep(10 * time.Second)
+			before := l.Stats().Total.Admitted
+			burst(l, 2000, takes(ms, errBackend))
+			if sent := l.Stats().Total.Admitted - before; sent > 384 {
+				t.Errorf("sent %d", sent)
+			}
+		}
+	})
+}
+
+func TestABreakerThatWasLongForcedOpenProbesSoonAfterItsRelease(t *testing.T) {
+	for refused := range 5 { // which decides how many calls a probe passes over
+		synctest.Test(t, func(t *testing.T) {
+			l := newLimiter(t, adaptive.Config{})
+			l.ForceBreaker(breaker.ForceOpen)
+			burst(l, refused, takes(20*ms, nil))
+			time.Sleep(time.Hour)
+			l.ForceBreaker(breaker.Automatic)
+			if rejection, ok := errors.AsType[*adaptive.Rejection](l.Do(t.Context(), takes(20*ms, nil))); ok {
+				if rejection.RetryAfter > time.Second {
+					t.Fatalf("told to wait %v", rejection.RetryAfter)
+				}
+				time.Sleep(rejection.RetryAfter)
+			}
+			if err := l.Do(t.Context(), takes(20*ms, nil)); err != nil {
+				t.Error(err)
+			}
+		})
+	}
 }
 
 // variedFailure fails each call a millisecond later than the last.
