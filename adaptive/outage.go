@@ -153,10 +153,11 @@ func (e *Engine) watchUnfinished() {
 	} else if e.limits.Baseline == 0 {
 		overdueAfter = max(overdueAfter, blindOverdue)
 	}
+	writeOffAfter := overdueAfter
 	if e.limits.Reason != controller.Starting {
-		e.writeOff(e.usual.overtakenAge(e.now, e.limits.Baseline))
+		writeOffAfter = min(overdueAfter, e.usual.overtakenAge(e.now, e.limits.Baseline))
 	}
-	e.writeOff(overdueAfter)
+	e.writeOff(writeOffAfter)
 	e.watchOpenings(overdueAfter)
 }
 

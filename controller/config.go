@@ -57,7 +57,7 @@ func (c *Config) bound(d Decision) Decision {
 	if d.Rate < c.MinRate {
 		d.Rate, d.Reason = c.MinRate, Bounded
 	}
-	if needed := wholeCalls(c.MinRate.Over(d.Baseline) / d.UsualCost); d.InFlight < needed {
+	if needed := wholeCalls(c.leastInFlight(d.Baseline, d.UsualCost)); d.InFlight < needed {
 		d.InFlight, d.Reason = needed, Bounded
 	}
 	if most := c.mostRate(); most.Rate > 0 {
@@ -75,6 +75,11 @@ func (c *Config) bound(d Decision) Decision {
 		d.InFlight, d.Reason = c.MaxInFlight, Bounded
 	}
 	return d
+}
+
+// leastInFlight is the calls that MinRate keeps in flight.
+func (c *Config) leastInFlight(baseline time.Duration, usualCost float64) float64 {
+	return c.MinRate.Over(baseline) / usualCost
 }
 
 // mostRate is the tighter of MaxRate and the share.

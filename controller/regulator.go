@@ -160,7 +160,7 @@ func (c *Controller) correct(change, progress float64, flat bool) {
 	}
 	if used || change < 0 && !r.calm() {
 		// An allowance far below what MinRate lets in would have a long way to grow back.
-		least := max(c.config.MinRate.Over(c.baseline.mean())/c.price.usual(), leastAllowance)
+		least := max(c.config.leastInFlight(c.baseline.mean(), c.price.usual()), leastAllowance)
 		r.allowance = max(min(r.allowance*math.Exp(change), max(r.allowance, headroomFactor*inFlight+headroomCalls)), least)
 	}
 }
