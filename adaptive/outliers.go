@@ -9,9 +9,8 @@ const (
 	usualMemory = 8
 	// A timeout is stray from strayFactor times that latency.
 	strayFactor = 2
-	// A call is overtaken by one admitted overtakenRoundTrips later, and at least shortestOvertaking.
+	// A call is overtaken by one admitted overtakenRoundTrips later, and at least shortestOverdue.
 	overtakenRoundTrips = 12
-	shortestOvertaking  = time.Second
 )
 
 // usualCalls follows the successes that did a usual call's work. A queue would delay
@@ -49,5 +48,5 @@ func (u *usualCalls) stray(now, age, usualGap time.Duration) bool {
 
 // overtakenAge is the age from which calls have been overtaken, as long polls are.
 func (u *usualCalls) overtakenAge(now, baseline time.Duration) time.Duration {
-	return now - u.newestStart + max(overtakenRoundTrips*baseline, shortestOvertaking)
+	return now - u.newestStart + max(overtakenRoundTrips*baseline, shortestOverdue)
 }
